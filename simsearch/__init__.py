@@ -1,0 +1,1 @@
+"""Exact TF-IDF document similarity inside PostgreSQL."""
