@@ -91,3 +91,53 @@ class MissingExtraError(Error):
             f"{purpose} needs the '{extra}' extra",
             f"In the simsearch source folder, run: pip install '.[{extra}]'",
         )
+
+
+class LockTimeoutError(DatabaseError):
+    """Another transaction held a lock for longer than `lock_timeout`."""
+
+    sqlstate = "55P03"
+
+
+# A broken connection, a refused login, no such database, and a server that is stopping or starting.
+_CONNECTION_STATES = ("08", "28", "3D000", "53300", "57P")
+
+
+def from_driver(exception: BaseException) -> Error:
+    """Translate an exception of psycopg or asyncpg, wrapped by SQLAlchemy or not.
+
+    The drivers are known by their attributes, so that none has to be imported here.
+    """
+    if isinstance(exception, Error):
+        return exception
+    cause = _unwrap(exception)
+    sqlstate = getattr(cause, "sqlstate", None)
+    if diagnostic := getattr(cause, "diag", None):
+        message, hint = diagnostic.message_primary, diagnostic.message_hint
+    else:
+        message, hint = getattr(cause, "message", None), getattr(cause, "hint", None)
+    message = message or str(cause).strip() or type(cause).__name__
+
+    if sqlstate.startswith(_CONNECTION_STATES) if sqlstate else _is_network_failure(cause):
+        return ConnectionFailedError(message, hint)
+    return _class_of(sqlstate)(message, hint)
+
+
+def _unwrap(exception: BaseException) -> BaseException:
+    """The driver's own exception. SQLAlchemy wraps psycopg's once and asyncpg's twice."""
+    cause: BaseException = getattr(exception, "orig", None) or exception
+    if type(cause).__module__.startswith("sqlalchemy.") and cause.__cause__:
+        return cause.__cause__
+    return cause
+
+
+def _is_network_failure(exception: BaseException) -> bool:
+    """For an error that the server did not send: asyncpg raises OSError, psycopg OperationalError."""
+    return any(kind.__name__ in ("OSError", "OperationalError") for kind in type(exception).__mro__)
+
+
+def _class_of(sqlstate: str | None) -> type[Error]:
+    for kind in (*Error.__subclasses__(), *DatabaseError.__subclasses__()):
+        if sqlstate and vars(kind).get("sqlstate") == sqlstate:
+            return kind
+    return DatabaseError
