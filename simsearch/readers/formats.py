@@ -1,0 +1,60 @@
+"""Which reader serves which file."""
+
+import io
+from collections.abc import Iterator
+from itertools import chain, repeat
+from pathlib import Path
+
+from simsearch.readers import limits
+from simsearch.readers.delimited import delimited_records
+from simsearch.readers.excel import excel_records
+from simsearch.readers.json_records import json_lines, json_values
+from simsearch.readers.model import FORMATS, Problem, ReadOptions, Record
+from simsearch.readers.pdf import pdf_text
+from simsearch.readers.streams import read_bytes, read_pieces, read_whole
+from simsearch.readers.webpage import webpage_text
+from simsearch.readers.word import word_text
+
+ONE_DOCUMENT = ("txt", "md", "html", "pdf", "docx")
+_ALIASES = {"text": "txt", "markdown": "md", "htm": "html", "xhtml": "html", "tab": "tsv", "ndjson": "jsonl"}
+
+
+def format_of(path: Path) -> str | None:
+    extension = Path(path.name.lower().removesuffix(".gz")).suffix[1:]
+    return extension if extension in FORMATS else _ALIASES.get(extension)
+
+
+def title_and_text(stream: io.BufferedReader, kind: str | None, encoding: str) -> tuple[str | None, str]:
+    match kind:
+        case "pdf":
+            return None, pdf_text(read_bytes(stream, limits.BINARY))
+        case "docx":
+            return None, word_text(read_bytes(stream, limits.BINARY))
+        case "html":
+            return webpage_text(read_whole(stream, encoding, limits.MARKUP))
+        case _:
+            return None, read_whole(stream, encoding, limits.DOCUMENT)
+
+
+def records(
+    stream: io.BufferedReader, kind: str | None, encoding: str, source: str, header: ReadOptions | None
+) -> Iterator[Record | Problem]:
+    """A table's header is known by the fields that `header` names. With no `kind`, the text is JSON or CSV."""
+    if kind == "xlsx":
+        return excel_records(read_bytes(stream, limits.BINARY), source, header)
+    opening, pieces = _first_line(read_pieces(stream, encoding))
+    if kind in ("json", "jsonl") or (kind is None and opening[:1] in ("{", "[", "")):
+        if kind == "json" or opening.startswith("[") or opening == "{":
+            return json_values(pieces, source)
+        return json_lines(pieces, source)
+    return delimited_records(pieces, source, header, "\t" if kind == "tsv" else ",")
+
+
+def _first_line(pieces: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """The first line that is not blank, and the text with that line still in it."""
+    blank_lines = 0
+    for piece in pieces:
+        if piece.strip():
+            return piece.strip(), chain(repeat("\n", blank_lines), [piece], pieces)
+        blank_lines += 1
+    return "", pieces
