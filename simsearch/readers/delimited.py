@@ -11,6 +11,7 @@ from simsearch.readers.streams import whole_lines
 from simsearch.readers.tables import HEAD, Row, is_header, table_records, usual_width
 
 _SEP_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t ]*[\r\n]*', re.IGNORECASE)
+_LONG_ROW = "the row (is a quote left open?)"
 _SAMPLED = 10_000  # characters of each line that the choice of a separator looks at
 
 
@@ -61,7 +62,9 @@ def _rows(lines: Iterable[str], source: str, separator: str) -> Iterator[Row | P
         for line in lines:
             size = len(line) + (size if held else 0)
             if size > limits.DOCUMENT:
-                raise limits.exceeded("the row (is a quote left open?)", limits.DOCUMENT, "characters", first)
+                raise limits.exceeded(_LONG_ROW, limits.DOCUMENT, "characters", first)
+            if len(held) == limits.ROW_LINES:
+                raise limits.exceeded(_LONG_ROW, limits.ROW_LINES, "lines", first)
             held.append(line)
             yield line
 

@@ -1,40 +1,38 @@
 """Records from the sheets of an xlsx workbook, each cell as the text that a CSV copy would hold."""
 
 import datetime
+import io
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 
 from simsearch.readers import limits
-from simsearch.readers.libraries import office_package, reading
+from simsearch.readers.libraries import check_package, reading
 from simsearch.readers.model import Problem, ReadOptions, Record, UnreadableError
 from simsearch.readers.tables import Row, table_records
 
 _LAST_ROW = 1_048_576
+_NOT_CALCULATED = "a formula has no saved result; open the workbook in a spreadsheet program and save it"
 _ZERO_PADDED = re.compile(r"0+(\\?[- ]0+)*")  # 000, or 00000\-0000
 
 
 def excel_records(data: bytes, source: str, options: ReadOptions | None) -> Iterator[Record | Problem]:
     """Reads every visible sheet that has the header. The others are a fault only if none has it."""
     with reading("xlsx"):
-        import openpyxl
-
-        # It warns of styles and extensions that it would lose on saving.
-        warnings.filterwarnings("ignore", module=r"openpyxl\.")
-        package = office_package(data, limits.WORKBOOK, limits.WORKBOOK)
-        workbook = openpyxl.load_workbook(package, read_only=True, data_only=True, keep_links=False)
-
+        check_package(data, limits.WORKBOOK, limits.WORKBOOK)
+        formulas = cache(lambda: _load(data, results=False))
         passed_over = []
         found = False
-        for sheet in workbook.worksheets:
+        for sheet in _load(data, results=True).worksheets:
             origin = f"{source}, sheet {sheet.title!r}"
-            if not any(any(cells) for _, cells in _rows(sheet, origin)):
+            if not any(_rows(sheet, origin, formulas)):
                 continue
             try:
                 if sheet.sheet_state != "visible":
                     raise UnreadableError("the sheet is hidden")
-                records = table_records(_rows(sheet, origin), options, ragged=True)
+                records = table_records(_rows(sheet, origin, formulas), options, ragged=True)
             except UnreadableError as error:
                 passed_over.append((origin, error.message))
                 continue
@@ -47,12 +45,40 @@ def excel_records(data: bytes, source: str, options: ReadOptions | None) -> Iter
         yield Problem(origin, message, skipped=found)
 
 
-def _rows(sheet: Any, origin: str) -> Iterator[Row]:
-    sheet.reset_dimensions()  # some programs declare too few rows, and the rest would go unread
+def _load(data: bytes, *, results: bool) -> Any:
+    import openpyxl
+
+    # It warns of styles and extensions that it would lose on saving.
+    warnings.filterwarnings("ignore", module=r"openpyxl\.")
+    workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=results, keep_links=False)
+    for sheet in workbook.worksheets:
+        sheet.reset_dimensions()  # a wrong declared size would hide rows
+    return workbook
+
+
+def _rows(sheet: Any, origin: str, formulas: Callable[[], Any]) -> Iterator[Row | Problem]:
+    """The rows that hold something."""
+    from openpyxl.cell.read_only import EMPTY_CELL
+
+    # A formula that was never calculated looks like a blank cell; only a second reading tells them apart.
+    typed_rows = None
     for number, cells in enumerate(sheet.iter_rows(), 1):
         if number > _LAST_ROW:
             raise limits.exceeded("a sheet", _LAST_ROW, "rows")
-        yield f"{origin}, row {number}", ["" if cell.value is None else _as_shown(cell) for cell in cells]
+        shown = ["" if cell.value is None else _as_shown(cell) for cell in cells]
+        blanks = [at for at, cell in enumerate(cells) if cell is not EMPTY_CELL and _is_blank(cell)]
+        if blanks:
+            typed_rows = typed_rows or enumerate(formulas()[sheet.title].iter_rows(), 1)
+            typed = next(row for at, row in typed_rows if at == number)
+            if any(typed[at].data_type == "f" for at in blanks):
+                yield Problem(f"{origin}, row {number}", _NOT_CALCULATED)
+                continue
+        if any(shown):
+            yield f"{origin}, row {number}", shown
+
+
+def _is_blank(cell: Any) -> bool:
+    return cell.value is None and cell.data_type == "n"
 
 
 def _as_shown(cell: Any) -> str:

@@ -9,7 +9,7 @@ from simsearch.readers import limits
 from simsearch.readers.delimited import delimited_records
 from simsearch.readers.excel import excel_records
 from simsearch.readers.json_records import json_lines, json_values
-from simsearch.readers.model import FORMATS, Problem, ReadOptions, Record
+from simsearch.readers.model import FORMATS, Problem, ReadOptions, Record, UnreadableError
 from simsearch.readers.pdf import pdf_text
 from simsearch.readers.streams import read_bytes, read_pieces, read_whole
 from simsearch.readers.webpage import webpage_text
@@ -39,11 +39,11 @@ def title_and_text(stream: io.BufferedReader, kind: str | None, encoding: str) -
 def records(
     stream: io.BufferedReader, kind: str | None, encoding: str, source: str, header: ReadOptions | None
 ) -> Iterator[Record | Problem]:
-    """A table's header is known by the fields that `header` names. With no `kind`, the text is JSON or CSV."""
+    """`header` names the fields that mark a table's header. With no `kind`, the text is JSON or CSV."""
     if kind == "xlsx":
         return excel_records(read_bytes(stream, limits.BINARY), source, header)
     opening, pieces = _first_line(read_pieces(stream, encoding))
-    if kind in ("json", "jsonl") or (kind is None and opening[:1] in ("{", "[", "")):
+    if kind in ("json", "jsonl") or (kind is None and opening[:1] in ("{", "[")):
         if kind == "json" or opening.startswith("[") or opening == "{":
             return json_values(pieces, source)
         return json_lines(pieces, source)
@@ -52,9 +52,7 @@ def records(
 
 def _first_line(pieces: Iterator[str]) -> tuple[str, Iterator[str]]:
     """The first line that is not blank, and the text with that line still in it."""
-    blank_lines = 0
-    for piece in pieces:
+    for blank_lines, piece in enumerate(pieces):
         if piece.strip():
             return piece.strip(), chain(repeat("\n", blank_lines), [piece], pieces)
-        blank_lines += 1
-    return "", pieces
+    raise UnreadableError("it is empty")

@@ -49,9 +49,9 @@ def missing(role: str, wanted: str, names: Sequence[Hashable]) -> UnreadableErro
 
 
 def _find(wanted: str, names: Sequence[Hashable]) -> Hashable | None:
-    matches = [name for name in names if name == wanted] or [
-        name for name in names if _loosely(name) == _loosely(wanted)
-    ]
+    matches: list[Hashable] = [name for name in names if name == wanted]
+    if not matches:
+        matches = [name for name in names if _loosely(name) == _loosely(wanted)]
     if len(matches) > 1:
         raise UnreadableError(f"{len(matches)} fields are named {wanted!r}; rename all but one")
     return matches[0] if matches else None

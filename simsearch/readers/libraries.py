@@ -23,7 +23,7 @@ def reading(kind: str) -> Iterator[None]:
         raise UnreadableError(f"damaged, or not a real {kind} file ({error!r:.200})") from error
 
 
-def office_package(data: bytes, limit: int, xml_limit: int) -> io.BytesIO:
+def check_package(data: bytes, limit: int, xml_limit: int) -> None:
     """Checks the sizes that a zip container declares; `zipfile` never unpacks more than those."""
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise UnreadableError("it has a password or is in an old Office format; save a plain copy")
@@ -35,4 +35,3 @@ def office_package(data: bytes, limit: int, xml_limit: int) -> io.BytesIO:
         raise limits.exceeded("the unpacked file", limit, "bytes")
     if sum(part.file_size for part in parts if part.filename.endswith((".xml", ".rels"))) > xml_limit:
         raise limits.exceeded("the unpacked XML", xml_limit, "bytes")
-    return io.BytesIO(data)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import lru_cache
 
+from simsearch.errors import InputError
 from simsearch.readers.layout import Layout, find_layout, missing
 from simsearch.readers.model import Document, Problem, ReadOptions, Record, UnreadableError
 from simsearch.readers.values import as_text, content_key, make_document
@@ -15,6 +16,8 @@ def read_items(items: Iterable[object], options: ReadOptions) -> Iterator[Docume
     """Documents from strings, mappings and `Document`s. A string's key is a hash of its text."""
     if isinstance(items, str | Mapping | Document):
         items = [items]
+    elif hasattr(items, "columns"):  # iterating it would index the names of its columns
+        raise InputError("a data frame is not an iterable of records", 'Pass frame.to_dict("records").')
     records = (
         (f"item {number}", Document(content_key(item), item) if isinstance(item, str) else item)
         for number, item in enumerate(items, 1)

@@ -9,6 +9,7 @@ from simsearch.readers.model import Problem, ReadOptions, Record, UnreadableErro
 from simsearch.readers.streams import unify_line_ends
 
 HEAD = 50  # the header is among this many first rows
+_TOTALS = ("total", "totals", "grand total")
 
 # Where a row was read, and its cells.
 Row = tuple[str, list[str]]
@@ -20,7 +21,7 @@ def table_records(
     """Finds the header at once, and returns the records under it.
 
     The header is the first row with the key and text fields of `options`, or without `options` the first
-    row of the table's usual width. Only in a `ragged` table may a row end wherever it likes.
+    row that is mostly filled. Only in a `ragged` table may a row end wherever it likes.
     """
     rows = (row for row in rows if isinstance(row, Problem) or filled(row[1]))
     head = list(islice(rows, HEAD))
@@ -30,19 +31,21 @@ def table_records(
     at = next((at for at, row in enumerate(cells) if options and is_header(row, options)), None)
     if at is None:
         width, _ = usual_width([filled(row) for row in cells])
-        at = next(at for at, row in enumerate(cells) if filled(row) >= width)
+        at = next((at for at, row in enumerate(cells) if filled(row) > width / 2), 0)
     if not cells[at]:
         return (row for row in chain(head, rows) if isinstance(row, Problem))
 
     header = [fold(cell) for cell in cells[at]]
-    needed = _cells_needed(header, options) if options else 0
-    body = chain(head[at + 1 :], rows)
-    return _name_cells(map(_unify, body) if options else body, header, needed, ragged)
+    body: Iterator[Row | Problem] = chain(head[at + 1 :], rows)
+    if options:
+        columns = _columns(header, options)
+        body = (_as_document(row, columns) for row in body)
+    return _name_cells(body, header, max(columns) + 1 if options else 0, ragged)
 
 
 def is_header(cells: Sequence[str], options: ReadOptions) -> bool:
     try:
-        _cells_needed([fold(cell[:200]) for cell in cells], options)
+        _columns([fold(cell[:200]) for cell in cells], options)
     except UnreadableError:
         return False
     return True
@@ -58,18 +61,24 @@ def usual_width(widths: Sequence[int]) -> tuple[int, int]:
     return max(counts.items(), key=lambda entry: entry[::-1], default=(max(widths, default=0), 0))
 
 
-def _cells_needed(header: list[str], options: ReadOptions) -> int:
-    """How long a row must be to reach its key and text."""
+def _columns(header: list[str], options: ReadOptions) -> list[int]:
+    """The position of the key, then those of the title and text."""
     names = [name for name in header if name]
     layout = find_layout(names, options)
     if layout.absent:
         raise missing("text", min(layout.absent), names)
-    return 1 + max(at for at, name in enumerate(header) if name in (layout.key, layout.title, *layout.text))
+    return [header.index(str(name)) for name in (layout.key, layout.title, *layout.text) if name]
 
 
-def _unify(row: Row | Problem) -> Row | Problem:
-    """A document must not count as changed because its file was saved with other line ends."""
-    return row if isinstance(row, Problem) else (row[0], [unify_line_ends(cell) for cell in row[1]])
+def _as_document(row: Row | Problem, columns: list[int]) -> Row | Problem:
+    if isinstance(row, Problem):
+        return row
+    origin, cells = row
+    key, *texts = (cells[at] if at < len(cells) else "" for at in columns)
+    if not filled(texts) and fold(key).removesuffix(":") in _TOTALS:
+        return Problem(origin, "a row of totals is no document", skipped=True)
+    # A document must not count as changed because its file was saved with other line ends.
+    return origin, [unify_line_ends(cell) for cell in cells]
 
 
 def _name_cells(
@@ -83,7 +92,7 @@ def _name_cells(
         if not ragged and (len(cells) < needed or filled(cells[len(header) :])):
             yield Problem(
                 origin,
-                f"the row has {len(cells)} cells and the header {len(header)}; "
+                f"the header has {len(header)} cells and this row {len(cells)}; "
                 "a cell that holds a separator or a line break needs double quotes around it",
             )
         elif not _repeats(header, cells):

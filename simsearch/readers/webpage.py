@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
+from simsearch.readers import limits
 from simsearch.readers.libraries import reading
 
 if TYPE_CHECKING:
@@ -17,14 +19,18 @@ _BREAKING = frozenset(
     re.findall(
         r"\w+",
         """address article aside blockquote br button caption center dd details dialog div dl dt fieldset
-        figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr img input legend li main menu nav ol option p
-        pre rt section select summary svg table td text textarea th tr ul""",
+        figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr img input legend li main menu nav ol option
+        p pre rt section select summary svg table td text textarea th tr ul""",
     )
 )
+_CONTAINER_TAG = re.compile(r"<(/?)(?:article|blockquote|center|div|dl|ol|section|ul)[\s/>]", re.IGNORECASE)
 _DISPLAY_NONE = re.compile(r"(^|;)\s*display\s*:\s*none", re.IGNORECASE)
 
 
 def webpage_text(markup: str) -> tuple[str | None, str]:
+    depths = accumulate(-1 if tag[1] else 1 for tag in _CONTAINER_TAG.finditer(markup))
+    if any(depth > limits.HTML_DEPTH for depth in depths):
+        raise limits.exceeded("the page's nesting", limits.HTML_DEPTH, "levels")
     with reading("HTML"):
         from selectolax.lexbor import LexborHTMLParser
 

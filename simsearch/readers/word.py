@@ -1,10 +1,11 @@
 """The text of a docx file: its body, tables, text boxes and notes, with tracked changes accepted."""
 
+import io
 from collections.abc import Iterator
 from typing import Any
 
 from simsearch.readers import limits
-from simsearch.readers.libraries import office_package, reading
+from simsearch.readers.libraries import check_package, reading
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _MARKS = {f"{_W}br": "\n", f"{_W}cr": "\n", f"{_W}tab": "\t", f"{_W}ptab": "\t", f"{_W}noBreakHyphen": "-"}
@@ -22,7 +23,8 @@ def word_text(data: bytes) -> str:
         import docx
         from docx.oxml.parser import parse_xml
 
-        document = docx.Document(office_package(data, limits.BINARY, limits.MARKUP))
+        check_package(data, limits.BINARY, limits.MARKUP)
+        document = docx.Document(io.BytesIO(data))
         notes = [
             parse_xml(relation.target_part.blob)
             for relation in document.part.rels.values()
