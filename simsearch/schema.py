@@ -40,16 +40,14 @@ class State(Enum):
     NEWER = "newer"
 
 
-def state(connection: "psycopg.Connection[Any]") -> State:
+def state(connection: "psycopg.Connection[Any] | Connection") -> State:
     """How the database's schema stands to this release. Needs no privilege, and writes nothing."""
-    from psycopg.rows import tuple_row
-
-    with connection.cursor(row_factory=tuple_row) as cursor:
-        [(version_table,)] = cursor.execute("SELECT pg_catalog.to_regclass('simsearch.alembic_version')")
-        if version_table is None:
-            return State.MISSING
-        cursor.execute("SELECT version_num, release, code_digest FROM simsearch.alembic_version")
-        revision, release, code_digest = cursor.fetchone() or ("", [], "")
+    if not _fetch(
+        connection, "SELECT 1 WHERE pg_catalog.to_regclass('simsearch.alembic_version') IS NOT NULL"
+    ):
+        return State.MISSING
+    record = _fetch(connection, "SELECT version_num, release, code_digest FROM simsearch.alembic_version")
+    revision, release, code_digest = record or ("", [], "")
     head = _head(MIGRATIONS_FOLDER)
     if revision > head or release > _RELEASE:
         return State.NEWER
@@ -58,12 +56,12 @@ def state(connection: "psycopg.Connection[Any]") -> State:
 
 def install(connection: "Connection") -> None:
     """Create or upgrade the schema. Does nothing, and needs no privilege, if it is current."""
-    _run(connection, script())
+    execute(connection, script())
 
 
 def uninstall(connection: "Connection", *, delete_texts: bool = False) -> None:
     """Remove the schema and every index. The texts that `add` stored stay, unless `delete_texts` is set."""
-    _run(connection, uninstall_script(delete_texts=delete_texts))
+    execute(connection, uninstall_script(delete_texts=delete_texts))
 
 
 def script() -> str:
@@ -92,7 +90,8 @@ def uninstall_script(*, delete_texts: bool = False) -> str:
     return _fill("uninstall.sql", delete_texts=delete_texts)
 
 
-def _run(connection: "Connection", statement: str) -> None:
+def execute(connection: "Connection", statement: str) -> None:
+    """Run a statement to the letter: neither % nor : marks a parameter."""
     from sqlalchemy.exc import DBAPIError
 
     try:
@@ -100,6 +99,14 @@ def _run(connection: "Connection", statement: str) -> None:
     except DBAPIError as error:
         # SQLAlchemy's exception would quote the whole script.
         raise from_driver(error) from None
+
+
+def _fetch(connection: "psycopg.Connection[Any] | Connection", query: str) -> Any:
+    import psycopg
+
+    if isinstance(connection, psycopg.Connection):
+        return psycopg.Cursor(connection, row_factory=psycopg.rows.tuple_row).execute(query).fetchone()
+    return connection.exec_driver_sql(query).first()
 
 
 def _fill(template: str, steps: str = "", **values: object) -> str:
