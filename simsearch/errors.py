@@ -101,6 +101,8 @@ class LockTimeoutError(DatabaseError):
 
 # A broken connection, a refused login, no such database, and a server that is stopping or starting.
 _CONNECTION_STATES = ("08", "28", "3D000", "53300", "57P")
+# A value that its type cannot hold, and a table name that is malformed.
+_BAD_VALUE_STATES = ("22", "42602")
 
 
 def from_driver(exception: BaseException) -> Error:
@@ -120,6 +122,8 @@ def from_driver(exception: BaseException) -> Error:
 
     if sqlstate.startswith(_CONNECTION_STATES) if sqlstate else _is_network_failure(cause):
         return ConnectionFailedError(message, hint)
+    if sqlstate and sqlstate.startswith(_BAD_VALUE_STATES):
+        return InvalidArgumentError(message, hint)
     return _class_of(sqlstate)(message, hint)
 
 

@@ -1,0 +1,74 @@
+"""`where`: from field values to the keys that `among` takes."""
+
+import json
+import re
+from collections.abc import Mapping
+
+from psycopg import sql
+
+from simsearch.client.catalog import Source
+from simsearch.client.link import Link
+from simsearch.errors import InvalidArgumentError
+
+Where = Mapping[str, object]
+
+_JSON_LITERAL = re.compile(r"true|false|-?(0|[1-9][0-9]{0,99})(\.[0-9]{1,99})?")
+
+
+def keys_where(link: Link, source: Source, where: Where, tenant: str | None) -> list[str]:
+    """The keys of the rows in which each named field, or column, has one of its wanted values."""
+    conditions: list[sql.Composable] = [sql.SQL("true")]
+    parameters: list[object] = []
+
+    def parameter(value: object) -> sql.SQL:
+        parameters.append(value)
+        return sql.SQL(f"${len(parameters)}")
+
+    for field, wanted in where.items():
+        values = [_spelling(value) for value in _alternatives(wanted)]
+        if source.stored:
+            # `@>` is equality for a scalar field, and membership for a list.
+            forms = [form for value in values for form in _json_forms(value)]
+            condition = sql.SQL("fields -> {}::text @> ANY({}::jsonb[])")
+            conditions.append(condition.format(parameter(field), parameter(forms)))
+        else:
+            conditions.append(sql.SQL("{} = ANY({})").format(sql.Identifier(field), parameter(values)))
+    if source.tenant and tenant is not None:
+        conditions.append(sql.SQL("{} = {}").format(sql.Identifier(source.tenant), parameter(tenant)))
+
+    statement = sql.SQL("SELECT {}::text FROM {} WHERE {}").format(
+        sql.Identifier(source.key), source.table, sql.SQL(" AND ").join(conditions)
+    )
+    keys = [key for (key,) in link.fetch(statement, *parameters)]
+    if where and source.stored and not keys:
+        _check_fields(link, source, where)
+    return keys
+
+
+def _alternatives(wanted: object) -> list[object]:
+    return list(wanted) if isinstance(wanted, list | tuple | set | frozenset) else [wanted]
+
+
+def _spelling(value: object) -> str:
+    if value is None:
+        raise InvalidArgumentError(
+            "where cannot match None", "Select the keys in SQL and pass them as among."
+        )
+    return json.dumps(value) if isinstance(value, bool) else str(value)
+
+
+def _json_forms(value: str) -> list[str]:
+    """1987 is a string when it came from CSV and a number when it came from JSON. Both match."""
+    return [json.dumps(value), value] if _JSON_LITERAL.fullmatch(value) else [json.dumps(value)]
+
+
+def _check_fields(link: Link, source: Source, where: Where) -> None:
+    """A misspelt field would otherwise look like a search with no hits."""
+    statement = sql.SQL("SELECT DISTINCT jsonb_object_keys(fields) FROM {} ORDER BY 1").format(source.table)
+    known = [field for (field,) in link.fetch(statement)]
+    for field in where:
+        if field not in known:
+            raise InvalidArgumentError(
+                f'no document has a field named "{field}"',
+                f"The fields here: {', '.join(known[:50])}." if known else "These documents have no fields.",
+            )
