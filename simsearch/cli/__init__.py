@@ -31,8 +31,8 @@ class _Main(Group):
         except (Error, OSError) as error:
             tell(f"Error: {error}")
             ctx.exit(1)
-        except KeyboardInterrupt:
-            tell("Interrupted.")
+        except KeyboardInterrupt as advice:
+            tell(f"Interrupted. {advice}".strip())
             ctx.exit(INTERRUPTED)
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 import simsearch
-from simsearch.errors import Error, InputError
+from simsearch.errors import ConnectionFailedError, Error, InputError
 
 if TYPE_CHECKING:
     from simsearch.client.settings import Settings
@@ -52,6 +53,17 @@ def open_database() -> simsearch.Database:
 
 def open_index(name: str) -> simsearch.Index:
     return open_database().index(name)
+
+
+@contextmanager
+def resumable(advice: str) -> Iterator[None]:
+    """Around work that commits as it goes: if it is cut short, the message says how to go on."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(advice) from None
+    except ConnectionFailedError as error:
+        raise ConnectionFailedError(error.message, advice) from error
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -162,7 +174,8 @@ def _stop_words(source: str) -> list[str]:
     if source == "none":
         return []
     if _is_file(source):
-        return read_text(source, "utf-8").split()
+        lines = read_text(source, "utf-8").splitlines()
+        return [word for line in lines if not line.startswith("#") for word in line.replace(",", " ").split()]
     from simsearch import lexicon
 
     return lexicon.stop_words(source)

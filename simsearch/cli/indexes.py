@@ -37,8 +37,9 @@ def attach(name: str, table: str, **given: Any) -> None:
     Its writers are blocked only for a moment. If the command is interrupted, run it again to resume.
     """
     settings = common.take_settings(given)
-    with progress_bar() as progress:
-        index = common.open_database().attach(name, table, progress=progress, **given, **settings)
+    db = common.open_database()
+    with common.resumable("Run the command again to resume."), progress_bar() as progress:
+        index = db.attach(name, table, progress=progress, **given, **settings)
     output.remark(f"{name}: {index.status().rows:,} rows indexed.")
 
 

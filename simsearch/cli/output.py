@@ -9,9 +9,12 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
+from types import SimpleNamespace
 from typing import Any
 
 import click
+
+from simsearch.cli.progress import above_the_bar
 
 Row = Sequence[Any]
 
@@ -41,12 +44,9 @@ def bold(text: str) -> str:
 
 
 def tell(message: str) -> None:
-    """A line on stderr, above any progress bar."""
-    line = printable(message, keep="\n")
-    if progress := sys.modules.get("tqdm"):
-        progress.tqdm.write(line, file=sys.stderr)
-    else:
-        click.echo(line, err=True)
+    """A line on stderr."""
+    with above_the_bar():
+        click.echo(printable(message, keep="\n"), err=True)
 
 
 def remark(message: str) -> None:
@@ -55,41 +55,50 @@ def remark(message: str) -> None:
         tell(message)
 
 
-def show(columns: Sequence[str], rows: Iterable[Row], output_format: str) -> int:
-    """Print rows as they come. Returns how many there were."""
+def show(columns: Sequence[str], rows: Iterable[Row], output_format: str) -> bool:
+    """Print rows as they come. Returns whether there were any."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = None if output_format == "table" else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     # A query that fails does so at its first row, before anything is printed.
     remaining = iter(rows)
     first = list(islice(remaining, 1))
-    count = 0
-
-    def counted() -> Iterator[Row]:
-        nonlocal count
-        for row in chain(first, remaining):
-            count += 1
-            yield row
+    rows = chain(first, remaining)
 
     if output_format == "json":
-        _write_json(columns, counted())
+        lines = _json_lines(columns, rows)
     elif output_format == "csv":
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(columns)
-        writer.writerows([_csv_cell(value) for value in row] for row in counted())
+        lines = _csv_lines(columns, rows)
     elif on_terminal():
-        sys.stdout.writelines(line + "\n" for line in table_lines(columns, counted()))
+        lines = table_lines(columns, rows)
     else:
-        sys.stdout.writelines("\t".join(map(_table_cell, row)) + "\n" for row in counted())
-    return count
+        lines = ("\t".join(map(_table_cell, row)) for row in rows)
+
+    if on_terminal():
+        for line in lines:
+            with above_the_bar():
+                print(line, flush=True)
+    else:
+        sys.stdout.writelines(line + "\n" for line in lines)
+    return bool(first)
 
 
-def _write_json(columns: Sequence[str], rows: Iterable[Row]) -> None:
-    sys.stdout.write("[")
+def _json_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+    line = "["
     for number, row in enumerate(rows):
-        text = json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False)
-        sys.stdout.write((",\n " if number else "") + _UNSAFE.sub(_json_escape, text))
-    sys.stdout.write("]\n")
+        if number:
+            yield line + ","
+            line = " "
+        line += _UNSAFE.sub(
+            _json_escape, json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False)
+        )
+    yield line + "]"
+
+
+def _csv_lines(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+    # `writerow` returns whatever the file's `write` does.
+    writer = csv.writer(SimpleNamespace(write=str), lineterminator="\n")
+    return (writer.writerow(map(_csv_cell, row)).removesuffix("\n") for row in chain([columns], rows))
 
 
 def _json_escape(found: re.Match[str]) -> str:

@@ -161,8 +161,8 @@ def pairs(name: str, output_format: str, **scope: Any) -> None:
     """
     with progress_bar("parts") as progress:
         found = common.open_index(name).pairs(progress=progress, **scope)
-        count = output.show(simsearch.Pair._fields, found, output_format)
-    if not count:
+        any_pair = output.show(simsearch.Pair._fields, found, output_format)
+    if not any_pair:
         output.remark(f"No pair scores {scope['min_score']:g} or more.")
 
 

@@ -10,7 +10,6 @@ import click
 import simsearch
 from simsearch.cli import common, output
 from simsearch.cli.progress import progress_bar
-from simsearch.errors import ConnectionFailedError
 
 _COUNTS = ("added", "replaced", "unchanged", "removed", "failed", "skipped")
 _SKIPS_NAMED = 10
@@ -58,7 +57,7 @@ def add_paths(
 
     failure = None
     try:
-        with progress_bar("documents") as progress:
+        with common.resumable(_RESUME), progress_bar("documents") as progress:
             report = index.add(
                 files,
                 key=given["key"],
@@ -71,9 +70,6 @@ def add_paths(
             )
     except simsearch.IncompleteError as error:
         report, failure = error.report, error
-    except (KeyboardInterrupt, ConnectionFailedError):
-        output.tell(_RESUME)
-        raise
     if skips > _SKIPS_NAMED:
         output.tell(f"Skipped {skips - _SKIPS_NAMED:,} more files for their type.")
     for notice in report.notices:
@@ -141,7 +137,7 @@ def export(name: str, what: str, tenant: str | None, output_format: str | None) 
     else:
         columns, rows = simsearch.StoredText._fields, index.texts()
 
-    with progress_bar(shown=not output.on_terminal()) as progress:
+    with progress_bar() as progress:
 
         def counted() -> Iterable[output.Row]:
             for number, row in enumerate(rows):

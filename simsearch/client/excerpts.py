@@ -47,6 +47,8 @@ def excerpts(
     """One excerpt for each key, in order."""
     # A stored text's title comes with its hit.
     columns = ["text"] if source.stored else source.columns
+    # The query is analysed for each piece, and a word need be in it only once.
+    query = " ".join(dict.fromkeys(query.split()))
     for start in range(0, len(keys), _DOCUMENTS_AT_ONCE):
         batch = keys[start : start + _DOCUMENTS_AT_ONCE]
         found = read_texts(link, source, columns, batch, tenant)

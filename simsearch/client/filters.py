@@ -24,13 +24,15 @@ def keys_where(link: Link, source: Source, where: Where, tenant: str | None) -> 
         parameters.append(value)
         return sql.SQL(f"${len(parameters)}")
 
+    known = _stored_fields(link, source) if where and source.stored else []
     for field, wanted in where.items():
         values = [_spelling(value) for value in _alternatives(wanted)]
         if source.stored:
             # `@>` is equality for a scalar field, and membership for a list.
-            forms = [form for value in values for form in _json_forms(value)]
-            condition = sql.SQL("fields -> {}::text @> ANY({}::jsonb[])")
-            conditions.append(condition.format(parameter(field), parameter(forms)))
+            forms = parameter([form for value in values for form in _json_forms(value)])
+            holds = sql.SQL("fields -> {}::text @> ANY({}::jsonb[])")
+            spellings = [holds.format(parameter(name), forms) for name in _named(field, known)]
+            conditions.append(sql.SQL("({})").format(sql.SQL(" OR ").join(spellings)))
         else:
             conditions.append(sql.SQL("{} = ANY({})").format(sql.Identifier(field), parameter(values)))
     if source.tenant and tenant is not None:
@@ -39,10 +41,7 @@ def keys_where(link: Link, source: Source, where: Where, tenant: str | None) -> 
     statement = sql.SQL("SELECT {}::text FROM {} WHERE {}").format(
         sql.Identifier(source.key), source.table, sql.SQL(" AND ").join(conditions)
     )
-    keys = [key for (key,) in link.fetch(statement, *parameters)]
-    if where and source.stored and not keys:
-        _check_fields(link, source, where)
-    return keys
+    return [key for (key,) in link.fetch(statement, *parameters)]
 
 
 def _alternatives(wanted: object) -> list[object]:
@@ -62,13 +61,18 @@ def _json_forms(value: str) -> list[str]:
     return [json.dumps(value), value] if _JSON_LITERAL.fullmatch(value) else [json.dumps(value)]
 
 
-def _check_fields(link: Link, source: Source, where: Where) -> None:
-    """A misspelt field would otherwise look like a search with no hits."""
-    statement = sql.SQL("SELECT DISTINCT jsonb_object_keys(fields) FROM {} ORDER BY 1").format(source.table)
-    known = [field for (field,) in link.fetch(statement)]
-    for field in where:
-        if field not in known:
-            raise InvalidArgumentError(
-                f'no document has a field named "{field}"',
-                f"The fields here: {', '.join(known[:50])}." if known else "These documents have no fields.",
-            )
+def _stored_fields(link: Link, source: Source) -> list[str]:
+    statement = sql.SQL("SELECT DISTINCT jsonb_object_keys(fields) FROM {}").format(source.table)
+    return sorted(field for (field,) in link.fetch(statement))
+
+
+def _named(wanted: str, known: list[str]) -> list[str]:
+    """The field, under each spelling that it has. A misspelt one must not look like a search with no hits."""
+    from simsearch.readers.layout import fold
+
+    if fields := [field for field in known if fold(field) == fold(wanted)]:
+        return fields
+    raise InvalidArgumentError(
+        f'no document has a field named "{wanted}"',
+        f"The fields here: {', '.join(known[:50])}." if known else "These documents have no other fields.",
+    )

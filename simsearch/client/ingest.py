@@ -19,6 +19,7 @@ BATCH_DOCUMENTS = 10_000
 BATCH_CHARACTERS = 8_000_000
 MAX_JOBS = 64
 _PROBLEMS_NAMED = 5
+_DISK_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
 
 
 class Files:
@@ -56,6 +57,16 @@ class SeenKeys:
         self._store.execute("PRAGMA cache_size = -32000")  # kB
         self._store.execute("CREATE TABLE seen (key TEXT PRIMARY KEY, origin BLOB) WITHOUT ROWID")
 
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._store.close()
+        if isinstance(error, sqlite3.OperationalError) and error.sqlite_errorname.startswith(_DISK_FAULTS):
+            raise errors.Error(
+                f"cannot write a temporary file: {error}", "Free some space, or set TMPDIR to another folder."
+            ) from error
+
     def claim(self, key: str, origin: str) -> str | None:
         """Note the key. If it was seen before, return where."""
         if self._store.execute(
@@ -66,9 +77,6 @@ class SeenKeys:
 
     def __contains__(self, key: str) -> bool:
         return self._store.execute("SELECT 1 FROM seen WHERE key = ?", (key,)).fetchone() is not None
-
-    def close(self) -> None:
-        self._store.close()
 
 
 class Ingestion:
@@ -89,7 +97,7 @@ class Ingestion:
     def run(
         self, results: Iterable[Document | Problem], values: dict[str, Any], sync: bool, jobs: int
     ) -> AddReport:
-        with closing(self._seen):
+        with self._seen:
             if not 1 <= jobs <= MAX_JOBS:
                 raise errors.InvalidArgumentError(f"jobs must be from 1 to {MAX_JOBS}, not {jobs}")
             exists = catalog.exists(self._link, self._name)

@@ -68,14 +68,34 @@ class Link(ABC):
 
     def stream(self, statement: Statement, *parameters: object) -> Iterator[Row]:
         """The rows of a query, a few thousand in memory at a time."""
-        with self.snapshot() as link, link.connection() as connection:
-            name = f"simsearch_{next(_cursor_numbers)}"
-            with psycopg.RawServerCursor(
-                connection, name, row_factory=tuple_row, withhold=link.commits
-            ) as cursor:
-                cursor.execute(statement, parameters)
-                while rows := cursor.fetchmany(_STREAM_ROWS):
-                    yield from rows
+        with self.snapshot() as link:
+            for rows in (link._spooled_pages if link.commits else link._pages)(statement, parameters):
+                yield from rows
+
+    def _pages(self, statement: Statement, parameters: Sequence[object]) -> Iterator[list[Row]]:
+        name = f"simsearch_{next(_cursor_numbers)}"
+        with (
+            self.connection() as connection,
+            psycopg.RawServerCursor(connection, name, row_factory=tuple_row) as cursor,
+        ):
+            cursor.execute(statement, parameters)
+            while rows := cursor.fetchmany(_STREAM_ROWS):
+                yield rows
+
+    def _spooled_pages(self, statement: Statement, parameters: Sequence[object]) -> Iterator[list[Row]]:
+        """A cursor needs a transaction, and one left open would trap the caller's autocommit writes."""
+        import marshal
+        import tempfile
+
+        with tempfile.TemporaryFile() as spool:
+            pages = 0
+            with self.transaction() as inner:
+                for rows in inner._pages(statement, parameters):
+                    marshal.dump(rows, spool)
+                    pages += 1
+            spool.seek(0)
+            for _ in range(pages):
+                yield marshal.load(spool)
 
     def copy(self, statement: Statement, rows: Iterator[Sequence[object]]) -> None:
         with self.connection() as connection, psycopg.Cursor(connection).copy(statement) as copy:

@@ -19,7 +19,7 @@ from tests.support import databases
 from tests.support.clusters import wait_until
 
 SAMPLE = Path(__file__).parents[2] / "examples" / "sample"
-PROGRAM = [sys.executable, "-c", "from simsearch.cli import main; main(prog_name='simsearch')"]
+PROGRAM = [sys.executable, "-m", "simsearch"]
 HOSTILE = {"id": "=cmd()\x1b[2J", "title": "@SUM(1)\x9b31m\u202e", "text": "-gold \x1b]0;x\x07 <script>"}
 
 
@@ -162,7 +162,7 @@ def test_bad_input_is_named_and_the_rest_is_added(run, tmp_path):
 
 
 def test_stop_words_and_a_lexicon_from_files(run, tmp_path):
-    (tmp_path / "stop.txt").write_text("\ufeffgold\r\nsilver\r\n")
+    (tmp_path / "stop.txt").write_text("\ufeff# lorry\r\ngold, silver\r\n")
     (tmp_path / "lemmas.tsv").write_text("lorry\ttruck\nvan\ttruck\n")
     options = ["--stop-words", tmp_path / "stop.txt", "--lexicon", tmp_path / "lemmas.tsv"]
     for _ in range(2):

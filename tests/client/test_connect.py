@@ -88,8 +88,10 @@ def test_an_engine_commits_each_call(empty_database_url, small_batches, level):
 def test_an_autocommit_connection_is_left_as_it_was(connection, small_batches):
     with simsearch.connect(connection) as db:
         db.index("notes").add(numbered(35))
-        assert next(db.index("notes").texts()).key == "0000"
+        stream = db.index("notes").texts()
+        assert next(stream).key == "0000"
     assert connection.info.transaction_status == psycopg.pq.TransactionStatus.IDLE
+    assert len(list(stream)) == 34
     assert connection.execute("SELECT count(*) FROM pg_cursors WHERE name <> ''").fetchone() == (0,)
 
 

@@ -73,6 +73,11 @@ def test_where_filters_by_field(paper, where, expected):
     assert sorted(keys(paper.search("gold silver", where=where))) == expected
 
 
+def test_where_knows_a_field_in_any_case(paper):
+    paper.add([{"id": "D4", "text": "gold", "Topic ": "roads"}])
+    assert keys(paper.search("gold", where={"TOPIC": "roads"})) == ["D4", "D3"]
+
+
 def test_where_and_among_both_apply(paper):
     assert keys(paper.search("gold silver", where={"topic": "metals"}, among=["D1", "D3"])) == ["D1"]
 
