@@ -1,0 +1,1 @@
+"""simsearch beside its alternatives. Run `python -m benchmarks --help`."""
