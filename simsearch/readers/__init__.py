@@ -5,7 +5,7 @@ Nothing here touches the database, and a format's library is imported only when 
 
 from simsearch.readers.model import FORMATS, Document, Problem, ReadOptions
 from simsearch.readers.records import read_items
-from simsearch.readers.sources import read_paths, read_table, read_text
+from simsearch.readers.sources import read_paths, read_rows, read_text
 
 __all__ = [
     "FORMATS",
@@ -14,6 +14,6 @@ __all__ = [
     "ReadOptions",
     "read_items",
     "read_paths",
-    "read_table",
+    "read_rows",
     "read_text",
 ]

@@ -6,19 +6,19 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from simsearch.readers import limits
-from simsearch.readers.model import Problem, ReadOptions, Record
+from simsearch.readers.model import Problem, ReadOptions
 from simsearch.readers.streams import whole_lines
-from simsearch.readers.tables import HEAD, Row, is_header, table_records, usual_width
+from simsearch.readers.tables import HEAD, Row, is_header, usual_width
 
 _SEP_LINE = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t ]*[\r\n]*', re.IGNORECASE)
 _LONG_ROW = "the row (is a quote left open?)"
 _SAMPLED = 10_000  # characters of each line that the choice of a separator looks at
 
 
-def delimited_records(
-    pieces: Iterator[str], source: str, options: ReadOptions | None, usual: str
-) -> Iterator[Record | Problem]:
-    """`usual` is the separator that the file's extension suggests."""
+def delimited_rows(
+    pieces: Iterator[str], source: str, kind: str | None, options: ReadOptions | None = None
+) -> Iterator[Row | Problem]:
+    """With `options`, the separator is the one under which their fields appear as a header."""
     # The csv module's limit is global, so it is only ever raised.
     csv.field_size_limit(max(csv.field_size_limit(), limits.DOCUMENT))
     lines = whole_lines(pieces)
@@ -26,8 +26,9 @@ def delimited_records(
     if head and (declared := _SEP_LINE.fullmatch(head[0])):
         separator, head[0] = declared[1], "\n"
     else:
+        usual = "\t" if kind == "tsv" else ","
         separator = _choose_separator([line[:_SAMPLED] for line in head], options, usual)
-    return table_records(_rows(chain(head, lines), source, separator), options)
+    return _rows(chain(head, lines), source, separator)
 
 
 def _head(lines: Iterator[str]) -> list[str]:
@@ -42,7 +43,7 @@ def _head(lines: Iterator[str]) -> list[str]:
 
 
 def _choose_separator(sample: list[str], options: ReadOptions | None, usual: str) -> str:
-    """The one under which a header appears, or else the one that splits most rows alike."""
+    """The one under which a header appears, or else the one that splits most rows alike, into most cells."""
     tables = {
         separator: list(csv.reader(sample, delimiter=separator, skipinitialspace=True))
         for separator in (usual, ",", ";", "\t", "|")
@@ -50,7 +51,7 @@ def _choose_separator(sample: list[str], options: ReadOptions | None, usual: str
     for separator, rows in tables.items():
         if options and any(is_header(row, options) for row in rows):
             return separator
-    return max(tables, key=lambda separator: usual_width([len(row) for row in tables[separator]])[1])
+    return max(tables, key=lambda separator: usual_width([len(row) for row in tables[separator]])[::-1])
 
 
 def _rows(lines: Iterable[str], source: str, separator: str) -> Iterator[Row | Problem]:

@@ -5,8 +5,8 @@ import io
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 from simsearch.readers import limits
 from simsearch.readers.libraries import check_package, reading
@@ -18,31 +18,59 @@ _NOT_CALCULATED = "a formula has no saved result; open the workbook in a spreads
 _ZERO_PADDED = re.compile(r"0+(\\?[- ]0+)*")  # 000, or 00000\-0000
 
 
-def excel_records(data: bytes, source: str, options: ReadOptions | None) -> Iterator[Record | Problem]:
+class _Sheet(NamedTuple):
+    origin: str
+    visible: bool
+    rows: Callable[[], Iterator[Row | Problem]]
+
+
+def excel_records(data: bytes, source: str, options: ReadOptions) -> Iterator[Record | Problem]:
     """Reads every visible sheet that has the header. The others are a fault only if none has it."""
+    passed_over = []
+    found = False
     with reading("xlsx"):
-        check_package(data, limits.WORKBOOK, limits.WORKBOOK)
-        formulas = cache(lambda: _load(data, results=False))
-        passed_over = []
-        found = False
-        for sheet in _load(data, results=True).worksheets:
-            origin = f"{source}, sheet {sheet.title!r}"
-            if not any(_rows(sheet, origin, formulas)):
-                continue
+        for sheet in _sheets(data, source):
             try:
-                if sheet.sheet_state != "visible":
+                if not sheet.visible:
                     raise UnreadableError("the sheet is hidden")
-                records = table_records(_rows(sheet, origin, formulas), options, ragged=True)
+                records = table_records(sheet.rows(), options, ragged=True)
             except UnreadableError as error:
-                passed_over.append((origin, error.message))
+                passed_over.append((sheet, error.message))
                 continue
             found = True
             yield from records
 
     if not found and not passed_over:
         raise UnreadableError("every sheet is empty")
-    for origin, message in passed_over:
-        yield Problem(origin, message, skipped=found)
+    for sheet, message in passed_over:
+        yield Problem(sheet.origin, message, skipped=found, keys=_cells(sheet))
+
+
+def excel_rows(data: bytes, source: str) -> Iterator[Row | Problem]:
+    """The rows of the first visible sheet that has any."""
+    with reading("xlsx"):
+        if sheet := next((sheet for sheet in _sheets(data, source) if sheet.visible), None):
+            yield from sheet.rows()
+
+
+def _sheets(data: bytes, source: str) -> Iterator[_Sheet]:
+    """The sheets that are not empty."""
+    check_package(data, limits.WORKBOOK, limits.WORKBOOK)
+    formulas = cache(lambda: _load(data, results=False))
+    for sheet in _load(data, results=True).worksheets:
+        origin = f"{source}, sheet {sheet.title!r}"
+        rows = partial(_rows, sheet, origin, formulas)
+        if any(rows()):
+            yield _Sheet(origin, sheet.sheet_state == "visible", rows)
+
+
+def _cells(sheet: _Sheet) -> Iterator[str]:
+    """With no header to go by, any cell may be a key."""
+    with reading("xlsx"):
+        for row in sheet.rows():
+            if isinstance(row, Problem):
+                raise UnreadableError(row.message)
+            yield from (cell.strip() for cell in row[1] if 0 < len(cell.strip()) <= limits.KEY)
 
 
 def _load(data: bytes, *, results: bool) -> Any:

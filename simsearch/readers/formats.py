@@ -6,12 +6,13 @@ from itertools import chain, repeat
 from pathlib import Path
 
 from simsearch.readers import limits
-from simsearch.readers.delimited import delimited_records
-from simsearch.readers.excel import excel_records
+from simsearch.readers.delimited import delimited_rows
+from simsearch.readers.excel import excel_records, excel_rows
 from simsearch.readers.json_records import json_lines, json_values
 from simsearch.readers.model import FORMATS, Problem, ReadOptions, Record, UnreadableError
 from simsearch.readers.pdf import pdf_text
 from simsearch.readers.streams import read_bytes, read_pieces, read_whole
+from simsearch.readers.tables import Row, table_records
 from simsearch.readers.webpage import webpage_text
 from simsearch.readers.word import word_text
 
@@ -37,17 +38,25 @@ def title_and_text(stream: io.BufferedReader, kind: str | None, encoding: str) -
 
 
 def records(
-    stream: io.BufferedReader, kind: str | None, encoding: str, source: str, header: ReadOptions | None
+    stream: io.BufferedReader, kind: str | None, source: str, options: ReadOptions
 ) -> Iterator[Record | Problem]:
-    """`header` names the fields that mark a table's header. With no `kind`, the text is JSON or CSV."""
+    """With no `kind`, the text is JSON or CSV."""
     if kind == "xlsx":
-        return excel_records(read_bytes(stream, limits.BINARY), source, header)
-    opening, pieces = _first_line(read_pieces(stream, encoding))
+        return excel_records(read_bytes(stream, limits.BINARY), source, options)
+    opening, pieces = _first_line(read_pieces(stream, options.encoding))
     if kind in ("json", "jsonl") or (kind is None and opening[:1] in ("{", "[")):
         if kind == "json" or opening.startswith("[") or opening == "{":
             return json_values(pieces, source)
         return json_lines(pieces, source)
-    return delimited_records(pieces, source, header, "\t" if kind == "tsv" else ",")
+    return table_records(delimited_rows(pieces, source, kind, options), options)
+
+
+def rows(stream: io.BufferedReader, kind: str | None, source: str, encoding: str) -> Iterator[Row | Problem]:
+    if kind == "xlsx":
+        return excel_rows(read_bytes(stream, limits.BINARY), source)
+    if kind in ("html", "pdf", "docx", "json", "jsonl"):
+        raise UnreadableError("not a table; use CSV, TSV or xlsx")
+    return delimited_rows(read_pieces(stream, encoding), source, kind)
 
 
 def _first_line(pieces: Iterator[str]) -> tuple[str, Iterator[str]]:

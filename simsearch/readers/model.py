@@ -1,5 +1,6 @@
 """What the readers take and give."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -25,11 +26,16 @@ class Document:
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """Input that gave no document: `skipped` if it was passed over for its type, and otherwise a failure."""
+    """Input that gave no document: `skipped` if it was passed over on purpose, and otherwise a failure.
+
+    `keys` are those that an earlier run may have taken from this input, or None if there is no telling.
+    They can be gone through once, which may read the input again and raise `InputError`.
+    """
 
     origin: str
     message: str
     skipped: bool = False
+    keys: Iterable[str] | None = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
         return f"{self.origin}: {self.message}"

@@ -71,7 +71,7 @@ def _convert(
             elif isinstance(value, Document):
                 yield make_document(value.key, value.text, value.title, value.fields, value.origin or origin)
             else:
-                yield not_a_record(origin, value)
+                yield _not_a_record(origin, value)
         except UnreadableError as error:
             yield error.problem(origin)
 
@@ -81,6 +81,6 @@ def _convert(
             yield missing("text", wanted, last_names).problem(source)
 
 
-def not_a_record(origin: str, value: object) -> Problem:
+def _not_a_record(origin: str, value: object) -> Problem:
     found = "null" if value is None else type(value).__name__
     return Problem(origin, f"expected a record with named fields, found {found}")

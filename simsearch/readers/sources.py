@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from simsearch.errors import InputError
 from simsearch.readers import formats
 from simsearch.readers.model import FORMATS, Document, Problem, ReadOptions, UnreadableError
-from simsearch.readers.records import not_a_record, to_documents
+from simsearch.readers.records import to_documents
 from simsearch.readers.streams import open_bytes
-from simsearch.readers.values import as_json, as_text, content_key, make_document
+from simsearch.readers.tables import Row, filled
+from simsearch.readers.values import as_text, content_key, make_document, storable
 
 StrPath = str | os.PathLike[str]
 
@@ -26,17 +27,10 @@ def read_paths(paths: Iterable[StrPath], options: ReadOptions) -> Iterator[Docum
     """
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         path = _path(given)
-        try:
-            if path is None or path.is_fifo() or path.is_char_device():
-                yield from _read_file(path, None, options)
-            elif path.is_dir():
-                yield from _read_folder(path, options)
-            elif _format(path, options) or not path.exists():
-                yield from _read_file(path, path.name, options)
-            else:
-                yield Problem(_origin(path), _UNKNOWN_TYPE)
-        except OSError as error:
-            yield Problem(_origin(path), error.strerror or str(error))
+        results = _read_path(path, options)
+        # An empty folder may be a drive that is not mounted, and an empty table an export that failed.
+        yield next(results, Problem(_origin(path), "it holds no document", skipped=True))
+        yield from results
 
 
 def read_text(path: StrPath, options: ReadOptions) -> str:
@@ -52,24 +46,38 @@ def read_text(path: StrPath, options: ReadOptions) -> str:
         raise InputError(str(error.problem(_origin(file)))) from error
 
 
-def read_table(path: StrPath, options: ReadOptions) -> Iterator[dict[str, Any]]:
-    """The rows of a CSV, TSV, xlsx or JSON file, whatever their fields. The first bad one is an error."""
+def read_rows(path: StrPath, encoding: str = "utf-8") -> Iterator[Row]:
+    """Each row's origin and filled cells, from a small table that need have no header.
+
+    Cells may be separated by spaces too, and lines that begin with # are comments. A bad row is an error.
+    """
     file = _path(path)
-    kind = _format(file, options)
+    kind = _format(file, ReadOptions(encoding=encoding))
     try:
-        if kind in ("html", "pdf", "docx"):
-            raise UnreadableError("not a table; use CSV, TSV, xlsx, JSON or JSON Lines")
         with open_bytes(file) as stream:
-            for record in formats.records(stream, kind, options.encoding, _origin(file), None):
-                if isinstance(record, Problem):
-                    if not record.skipped:
-                        raise InputError(str(record))
-                elif isinstance(record[1], dict):
-                    yield as_json(record[1])
-                else:
-                    raise InputError(str(not_a_record(*record)))
+            for row in formats.rows(stream, kind, _origin(file), encoding):
+                if isinstance(row, Problem):
+                    raise InputError(str(row))
+                origin, cells = row
+                if filled(cells) and not cells[0].startswith("#"):
+                    words = cells[0].split() if len(cells) == 1 else cells
+                    yield origin, [storable(word).strip() for word in words if word.strip()]
     except UnreadableError as error:
         raise InputError(str(error.problem(_origin(file)))) from error
+
+
+def _read_path(path: Path | None, options: ReadOptions) -> Iterator[Document | Problem]:
+    try:
+        if path is None or path.is_fifo() or path.is_char_device():
+            yield from _read_file(path, None, options)
+        elif path.is_dir():
+            yield from _read_folder(path, options)
+        elif _format(path, options) or not path.exists():
+            yield from _read_file(path, path.name, options)
+        else:
+            yield Problem(_origin(path), _UNKNOWN_TYPE)
+    except OSError as error:
+        yield Problem(_origin(path), error.strerror or str(error))
 
 
 def _read_folder(root: Path, options: ReadOptions) -> Iterator[Document | Problem]:
@@ -86,9 +94,23 @@ def _read_folder(root: Path, options: ReadOptions) -> Iterator[Document | Proble
             elif _format(path, options) and (path.is_file() or not path.exists()):
                 yield from _read_file(path, path.relative_to(root).as_posix(), options)
             else:
-                yield Problem(_origin(path), _UNKNOWN_TYPE, skipped=True)
+                yield Problem(_origin(path), _UNKNOWN_TYPE, skipped=True, keys=_keys_in(path, root, options))
         except OSError as error:
             yield Problem(_origin(path), error.strerror or str(error))
+
+
+def _keys_in(path: Path, root: Path, options: ReadOptions) -> Iterator[str]:
+    """The keys that a file of unknown type gave, if a run was once told its format."""
+    yield path.relative_to(root).as_posix()
+    results = _read_file(path, None, options)
+    if path.is_file() and isinstance(first := next(results, None), Document):
+        for result in chain([first], results):
+            if isinstance(result, Document):
+                yield result.key
+            elif result.keys is None:
+                raise UnreadableError(result.message)
+            else:
+                yield from result.keys
 
 
 def _read_file(path: Path | None, key: str | None, options: ReadOptions) -> Iterator[Document | Problem]:
@@ -101,7 +123,7 @@ def _read_file(path: Path | None, key: str | None, options: ReadOptions) -> Iter
                 title, text = formats.title_and_text(stream, kind, options.encoding)
                 yield make_document(key or content_key(text), text, title, {}, origin)
             else:
-                records = formats.records(stream, kind, options.encoding, origin, options)
+                records = formats.records(stream, kind, origin, options)
                 yield from to_documents(records, origin, options)
     except UnreadableError as error:
         yield error.problem(origin)

@@ -16,31 +16,30 @@ Row = tuple[str, list[str]]
 
 
 def table_records(
-    rows: Iterator[Row | Problem], options: ReadOptions | None, *, ragged: bool = False
+    rows: Iterator[Row | Problem], options: ReadOptions, *, ragged: bool = False
 ) -> Iterator[Record | Problem]:
     """Finds the header at once, and returns the records under it.
 
-    The header is the first row with the key and text fields of `options`, or without `options` the first
-    row that is mostly filled. Only in a `ragged` table may a row end wherever it likes.
+    The header is the first row with the key and text fields. Only in a `ragged` table may a row end
+    wherever it likes.
     """
     rows = (row for row in rows if isinstance(row, Problem) or filled(row[1]))
     head = list(islice(rows, HEAD))
     cells = [[] if isinstance(row, Problem) else row[1] for row in head]
     if not head:
         raise UnreadableError("it is empty, with not even a header")
-    at = next((at for at, row in enumerate(cells) if options and is_header(row, options)), None)
+    at = next((at for at, row in enumerate(cells) if is_header(row, options)), None)
     if at is None:
+        # The first row that is mostly filled has the fields that the refusal will list.
         width, _ = usual_width([filled(row) for row in cells])
         at = next((at for at, row in enumerate(cells) if filled(row) > width / 2), 0)
     if not cells[at]:
         return (row for row in chain(head, rows) if isinstance(row, Problem))
 
     header = [fold(cell) for cell in cells[at]]
-    body: Iterator[Row | Problem] = chain(head[at + 1 :], rows)
-    if options:
-        columns = _columns(header, options)
-        body = (_as_document(row, columns) for row in body)
-    return _name_cells(body, header, max(columns) + 1 if options else 0, ragged)
+    columns = _columns(header, options)
+    body = (_as_document(row, columns) for row in chain(head[at + 1 :], rows))
+    return chain(_misplaced(head[:at], columns), _name_cells(body, header, max(columns) + 1, ragged))
 
 
 def is_header(cells: Sequence[str], options: ReadOptions) -> bool:
@@ -70,13 +69,26 @@ def _columns(header: list[str], options: ReadOptions) -> list[int]:
     return [header.index(str(name)) for name in (layout.key, layout.title, *layout.text) if name]
 
 
+def _misplaced(rows: list[Row | Problem], columns: list[int]) -> Iterator[Problem]:
+    """Rows above the header are titles. Those with a key and a text may be records, moved there by a sort."""
+    for row in rows:
+        if not isinstance(row, Problem) and len(row[1]) > max(columns):
+            key, *texts = _pick(row[1], columns)
+            if key and filled(texts):
+                yield Problem(row[0], "a row above the header is no document", skipped=True, keys=[key])
+
+
+def _pick(cells: list[str], columns: list[int]) -> list[str]:
+    return [cells[at].strip() if at < len(cells) else "" for at in columns]
+
+
 def _as_document(row: Row | Problem, columns: list[int]) -> Row | Problem:
     if isinstance(row, Problem):
         return row
     origin, cells = row
-    key, *texts = (cells[at] if at < len(cells) else "" for at in columns)
+    key, *texts = _pick(cells, columns)
     if not filled(texts) and fold(key).removesuffix(":") in _TOTALS:
-        return Problem(origin, "a row of totals is no document", skipped=True)
+        return Problem(origin, "a row of totals is no document", skipped=True, keys=[key])
     # A document must not count as changed because its file was saved with other line ends.
     return origin, [unify_line_ends(cell) for cell in cells]
 

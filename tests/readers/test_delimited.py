@@ -4,7 +4,8 @@ import json
 import pytest
 
 from simsearch.errors import InputError
-from simsearch.readers import Problem, ReadOptions, read_table
+from simsearch.readers import Problem, ReadOptions, formats, read_paths, read_rows
+from simsearch.readers.streams import open_bytes
 
 CLEAN = 'id,title,text,topic\n007,Gold,"Shipped, at\nlast",metal\n8,,Café,food\n'
 EXPECTED = [("007", "Gold", "Shipped, at\nlast", {"topic": "metal"}), ("8", None, "Café", {"topic": "food"})]
@@ -25,7 +26,7 @@ VARIATIONS = {
     "bars": separated_by("|"),
     "spaces after commas": separated_by(", "),
     "sep line": "\ufeffsep=^\r\n" + separated_by("^"),
-    "title above": "Shipments, by week, port, and kind\n\nMarch,,,\n" + CLEAN,
+    "title above": "Shipments, by week\n\nMarch,,,\n" + CLEAN,
     "title above semicolons": "Shipments, March\n" + separated_by(";"),
     "empty rows": "\n,,,\n" + CLEAN.replace("\n8", "\n\n , ,,\n8") + ",,,\n\n",
     "header's case and spaces": CLEAN.replace("id,title,text,topic", " ID ,Title,TEXT\u00a0,Topic "),
@@ -112,19 +113,21 @@ def test_a_row_of_totals_is_skipped(read):
     assert total == Problem("a.csv, line 3", "a row of totals is no document", skipped=True)
 
 
-def test_read_table_needs_no_key_or_text(read):
-    path = read.save("a.csv", "Ratings\nA;B;Score\nx;y;0,5\n")
-    assert list(read_table(path, ReadOptions())) == [{"a": "x", "b": "y", "score": "0,5"}]
+def test_a_record_above_the_header_is_reported(read):
+    moved, below = read.results("a.csv", "Report\na,gold\nid,text\nz,silver\n")
+    assert moved == Problem("a.csv, line 2", "a row above the header is no document", skipped=True)
+    assert (list(moved.keys), below.key) == (["a"], "z")
 
 
-def test_read_table_finds_a_header_with_an_unnamed_column(read):
-    rows = read_table(read.save("a.csv", ",a,b\n0,x,y\n1,x,z\n"), ReadOptions())
-    assert [row["b"] for row in rows] == ["y", "z"]
+@pytest.mark.parametrize("row", ['x,y,"0,5"', "x;y;0,5", "x\ty\t0,5", "x ; y;0,5;;"])
+def test_rows_need_no_header(read, row):
+    path = read.save("a.txt", f"\ufeff# ratings\n\n{row}\r\n")
+    assert list(read_rows(path)) == [("a.txt, line 3", ["x", "y", "0,5"])]
 
 
-def test_read_table_raises_on_a_bad_row(read):
-    with pytest.raises(InputError, match=r"a\.csv, line 4: the header has 2 cells"):
-        list(read_table(read.save("a.csv", "a,b\n1,2\n1,2\n1,2,3\n"), ReadOptions()))
+def test_a_bad_row_is_an_error(read):
+    with pytest.raises(InputError, match=r"a\.csv, line 2: a quote is left open"):
+        list(read_rows(read.save("a.csv", 'a,b\n1,"2\n')))
 
 
 def test_csv_spectrum(data):
@@ -132,4 +135,12 @@ def test_csv_spectrum(data):
     assert len(paths) == 11
     for path in paths:
         expected = json.loads((data / "csv-spectrum" / "json" / f"{path.stem}.json").read_bytes())
-        assert list(read_table(path, ReadOptions())) == expected, path.name
+        with open_bytes(path) as stream:
+            header, *rows = (cells for _, cells in formats.rows(stream, "csv", path.name, "utf-8") if cells)
+        assert [dict(zip(header, row, strict=True)) for row in rows] == expected, path.name
+
+        # As documents they are the same, but for line ends, which are unified.
+        documents = read_paths([path], ReadOptions(key=header[0], text=(header[0],)))
+        assert [{header[0]: document.text, **document.fields} for document in documents] == [
+            {name: cell.replace("\r\n", "\n") for name, cell in record.items()} for record in expected
+        ]

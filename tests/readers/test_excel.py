@@ -2,7 +2,7 @@ import datetime
 
 from openpyxl.styles import Font
 
-from simsearch.readers import Problem, ReadOptions, read_table
+from simsearch.readers import Problem, read_rows
 from tests.readers.files import repacked, saved, workbook, xlsx
 
 ROWS = [["id", "text"], ["a", "gold"], ["b", "silver"]]
@@ -70,6 +70,6 @@ def test_a_file_that_is_no_workbook(read):
     assert "password" in read.problem("a.xlsx", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
 
 
-def test_read_table(read):
+def test_read_rows(read):
     path = read.save("a.xlsx", xlsx(Data=[["Word", "Lemma"], ["geese", "goose"]]))
-    assert list(read_table(path, ReadOptions())) == [{"word": "geese", "lemma": "goose"}]
+    assert [cells for _, cells in read_rows(path)] == [["Word", "Lemma"], ["geese", "goose"]]

@@ -9,7 +9,7 @@ import random
 import pytest
 
 from simsearch.errors import InputError
-from simsearch.readers import Document, ReadOptions, read_table, read_text
+from simsearch.readers import Document, ReadOptions, read_rows, read_text
 from tests.readers.files import pdf, repacked, run, saved, word_file, xlsx
 
 RECORD = '{"id": 1.5, "title": "Gold", "text": "café \\n", "x": [1, {"y": null}]}'
@@ -80,7 +80,7 @@ def test_arbitrary_bytes(read, extension):
                 assert_storable(result)
             else:
                 failures += 1
-        for other_reader in (read_text, read_table):
+        for other_reader in (read_text, lambda name, options: read_rows(name, options.encoding)):
             try:
                 list(other_reader(name, ReadOptions(encoding=encoding)))
             except InputError as error:
