@@ -46,6 +46,8 @@ if not TYPE_CHECKING:
     __all__ = sorted(_MODULE_OF)
 
     def __getattr__(name: str) -> Any:
+        if name in ("errors", "lexicon", "study"):
+            return import_module(f"simsearch.{name}")
         if name not in _MODULE_OF:
             raise AttributeError(f"module 'simsearch' has no attribute {name!r}")
         return getattr(import_module(_MODULE_OF[name]), name)

@@ -93,6 +93,10 @@ class MissingExtraError(Error):
         )
 
 
+class MissingDataError(Error):
+    """NLTK's stop lists or WordNet are not on this machine."""
+
+
 class LockTimeoutError(DatabaseError):
     """Another transaction held a lock for longer than `lock_timeout`."""
 

@@ -3,12 +3,13 @@
 No module here imports the library's heavy parts at its top, so that `--help` starts at once.
 """
 
+import io
 import sys
 from typing import Any
 
 import click
 
-from simsearch.cli import database, indexes, queries, texts
+from simsearch.cli import database, indexes, queries, study, texts
 from simsearch.cli.common import Group
 from simsearch.cli.output import tell
 from simsearch.errors import Error
@@ -28,8 +29,13 @@ class _Main(Group):
                 sys.stdout.flush()
         except BrokenPipeError:
             raise
-        except (Error, OSError) as error:
+        except Error as error:
             tell(f"Error: {error}")
+            ctx.exit(1)
+        except OSError as error:
+            tell(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}")
+            # Python would try again to write what is buffered, and complain again.
+            sys.stdout = io.StringIO()
             ctx.exit(1)
         except KeyboardInterrupt as advice:
             tell(f"Interrupted. {advice}".strip())
@@ -52,5 +58,5 @@ def main(db: str | None) -> None:
     """Exact TF-IDF document similarity inside PostgreSQL."""
 
 
-for _command in (*texts.COMMANDS, *queries.COMMANDS, *indexes.COMMANDS, *database.COMMANDS):
+for _command in (*texts.COMMANDS, *queries.COMMANDS, *study.COMMANDS, *indexes.COMMANDS, *database.COMMANDS):
     main.add_command(_command)

@@ -160,33 +160,44 @@ settings_options = options(
 def take_settings(given: dict[str, Any]) -> Settings:
     """Take the values of `settings_options` out of a command's arguments, reading the files they name."""
     stop_words, lexicon = given.pop("stop_words"), given.pop("lexicon")
+    encoding = given.get("encoding", "utf-8")
     return {
         "language": given.pop("language"),
         "tf": given.pop("tf"),
         "idf": given.pop("idf"),
         "weights": given.pop("weights"),
-        "stop_words": None if stop_words is None else _stop_words(stop_words),
-        "lexicon": None if lexicon is None else _lexicon(lexicon),
+        "stop_words": None if stop_words is None else _utf8_first(_stop_words, stop_words, encoding),
+        "lexicon": None if lexicon is None else _utf8_first(_lexicon, lexicon, encoding),
     }
 
 
-def _stop_words(source: str) -> list[str]:
+def _utf8_first(read: Callable[[str, str], Any], source: str, encoding: str) -> Any:
+    """A word list is often UTF-8 when the documents are not, and their encoding would garble it unseen."""
+    try:
+        return read(source, "utf-8")
+    except InputError:
+        if encoding == "utf-8":
+            raise
+        return read(source, encoding)
+
+
+def _stop_words(source: str, encoding: str) -> list[str]:
     if source == "none":
         return []
     if _is_file(source):
-        lines = read_text(source, "utf-8").splitlines()
+        lines = read_text(source, encoding).splitlines()
         return [word for line in lines if not line.startswith("#") for word in line.replace(",", " ").split()]
     from simsearch import lexicon
 
     return lexicon.stop_words(source)
 
 
-def _lexicon(source: str) -> Any:
+def _lexicon(source: str, encoding: str) -> Any:
     from simsearch import lexicon
 
     if source == "wordnet":
         return lexicon.from_wordnet()
-    return lexicon.from_file(source) if _is_file(source) else source
+    return lexicon.from_file(source, encoding) if _is_file(source) else source
 
 
 def _is_file(source: str) -> bool:

@@ -71,7 +71,7 @@ def add_paths(
     except simsearch.IncompleteError as error:
         report, failure = error.report, error
     if skips > _SKIPS_NAMED:
-        output.tell(f"Skipped {skips - _SKIPS_NAMED:,} more files for their type.")
+        output.tell(f"Skipped {skips - _SKIPS_NAMED:,} more.")
     for notice in report.notices:
         output.tell(f"Notice: {notice}")
     return report, failure

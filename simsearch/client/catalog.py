@@ -87,6 +87,12 @@ def table_name(link: Link, table: str) -> str:
     return name
 
 
+def same_table(link: Link, table: str, other: str) -> bool:
+    return bool(
+        link.value("SELECT $1::regclass = pg_catalog.to_regclass($2)", table_name(link, table), other)
+    )
+
+
 def estimated_rows(link: Link, table: str) -> int | None:
     rows: int = link.value(
         "SELECT reltuples::bigint FROM pg_catalog.pg_class WHERE oid = $1::regclass", table

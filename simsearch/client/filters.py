@@ -1,8 +1,9 @@
-"""`where`: from field values to the keys that `among` takes."""
+"""A row's other fields: their values, and `where`, which turns values into the keys that `among` takes."""
 
 import json
 import re
 from collections.abc import Mapping
+from typing import Any
 
 from psycopg import sql
 
@@ -42,6 +43,20 @@ def keys_where(link: Link, source: Source, where: Where, tenant: str | None) -> 
         sql.Identifier(source.key), source.table, sql.SQL(" AND ").join(conditions)
     )
     return [key for (key,) in link.fetch(statement, *parameters)]
+
+
+def values_of(link: Link, source: Source, field: str, tenant: str | None) -> dict[str, Any]:
+    """The value of a field, or column, in each row that has one."""
+    value: sql.Composable = sql.SQL("to_jsonb({})").format(sql.Identifier(field))
+    parameters: list[object] = []
+    if source.stored:
+        value = sql.SQL("(SELECT value FROM jsonb_each(fields) AS field WHERE field.key = ANY($1) LIMIT 1)")
+        parameters.append(_named(field, _stored_fields(link, source)))
+    statement = sql.SQL("SELECT {}::text, {} FROM {}").format(sql.Identifier(source.key), value, source.table)
+    if source.tenant and tenant is not None:
+        statement += sql.SQL(" WHERE {} = $1").format(sql.Identifier(source.tenant))
+        parameters.append(tenant)
+    return {key: found for key, found in link.fetch(statement, *parameters) if found is not None}
 
 
 def _alternatives(wanted: object) -> list[object]:

@@ -1,6 +1,7 @@
 """`Index`: every question that can be put to one index."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
@@ -211,11 +212,11 @@ class Index:
 
     def postings(self, *, tenant: Key | None = None) -> Iterator[Posting]:
         """The weight of each term in each row, streamed."""
-        return (Posting(*row) for row in self._view(self._link, "postings", Posting._fields, tenant))
+        return (Posting(*row) for row in self._view("postings", Posting._fields, tenant))
 
     def idf(self, *, tenant: Key | None = None) -> Iterator[TermFrequency]:
         """The df and idf of each term, streamed."""
-        return (TermFrequency(*row) for row in self._view(self._link, "idf", TermFrequency._fields, tenant))
+        return (TermFrequency(*row) for row in self._view("idf", TermFrequency._fields, tenant))
 
     def texts(self) -> Iterator[StoredText]:
         """The texts that `add` stored, in the order of their keys, streamed."""
@@ -225,14 +226,24 @@ class Index:
 
     def matrix(self, *, tenant: Key | None = None) -> matrix.Matrix:
         """The weights as a SciPy sparse matrix, with a row for each key and a column for each term."""
-        source = self._source()
-        if source.tenant and tenant is None:
-            raise InvalidArgumentError(f'index "{self.name}" has a corpus per tenant', "Name the tenant.")
+        with self.snapshot() as index:
+            keys = index.keys(tenant=tenant)
+            terms = sorted(row.term for row in index.idf(tenant=tenant))
+            return matrix.build(keys, terms, index.postings(tenant=tenant))
+
+    def keys(self, *, where: Where | None = None, tenant: Key | None = None) -> list[str]:
+        """The keys of one corpus, sorted as text."""
+        return sorted(filters.keys_where(self._link, self._corpus(tenant), where or {}, as_text(tenant)))
+
+    def field(self, name: str, *, tenant: Key | None = None) -> dict[str, Any]:
+        """The value of a stored field, or of a column, by key. Rows that lack it are left out."""
+        return filters.values_of(self._link, self._corpus(tenant), name, as_text(tenant))
+
+    @contextmanager
+    def snapshot(self) -> Iterator["Index"]:
+        """A handle whose queries all see the rows as they are now, or as the caller's transaction does."""
         with self._link.snapshot() as link:
-            keys = filters.keys_where(link, source, {}, as_text(tenant))
-            terms = sorted(term for (term,) in self._view(link, "idf", ["term"], tenant))
-            postings = (Posting(*row) for row in self._view(link, "postings", Posting._fields, tenant))
-            return matrix.build(sorted(keys), terms, postings)
+            yield Index(link, self.name)
 
     # Stored texts
 
@@ -257,7 +268,7 @@ class Index:
         values = settings.given(options)
         results = ingest.read(documents, key, text)
         self._stored = None
-        return ingest.Ingestion(self._link, self.name, progress, on_problem).run(results, values, sync, jobs)
+        return ingest.Ingestion(self._link, self.name, sync, progress, on_problem).run(results, values, jobs)
 
     def remove(self, keys: Iterable[Key], *, missing_ok: bool = False) -> int:
         """Delete stored texts, all or none. Returns how many there were."""
@@ -324,6 +335,12 @@ class Index:
     def _source(self) -> catalog.Source:
         return catalog.source(self._link, self.name)
 
+    def _corpus(self, tenant: Key | None) -> catalog.Source:
+        source = self._source()
+        if source.tenant and tenant is None:
+            raise InvalidArgumentError(f'index "{self.name}" has a corpus per tenant', "Name the tenant.")
+        return source
+
     def _call(self, function: str, tenant: Key | None = None, **arguments: Any) -> list[Row]:
         with catalog.assuming_installed(self.name):
             return self._link.fetch(
@@ -363,11 +380,11 @@ class Index:
         found = excerpts.excerpts(self._link, self.name, self._source(), keys, query, tenant)
         return [hit._replace(excerpt=excerpt) for hit, excerpt in zip(hits, found, strict=True)]
 
-    def _view(self, link: Link, view: str, columns: Sequence[str], tenant: Key | None) -> Iterator[Row]:
-        catalog.require(link, self.name)
+    def _view(self, view: str, columns: Sequence[str], tenant: Key | None) -> Iterator[Row]:
+        catalog.require(self._link, self.name)
         statement = sql.SQL("SELECT {} FROM {} WHERE index_name = $1").format(
             sql.SQL(", ").join(map(sql.Identifier, columns)), sql.Identifier("simsearch", view)
         )
         if tenant is None:
-            return link.stream(statement, self.name)
-        return link.stream(statement + sql.SQL(" AND tenant = $2"), self.name, str(tenant))
+            return self._link.stream(statement, self.name)
+        return self._link.stream(statement + sql.SQL(" AND tenant = $2"), self.name, str(tenant))

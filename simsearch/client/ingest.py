@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import chain, islice
@@ -18,6 +19,7 @@ from simsearch.readers import Document, Problem
 BATCH_DOCUMENTS = 10_000
 BATCH_CHARACTERS = 8_000_000
 MAX_JOBS = 64
+_KEY_CACHE_KILOBYTES = 32_000
 _PROBLEMS_NAMED = 5
 _DISK_FAULTS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
 
@@ -54,8 +56,9 @@ class SeenKeys:
 
     def __init__(self) -> None:
         self._store = sqlite3.connect("")
-        self._store.execute("PRAGMA cache_size = -32000")  # kB
+        self._store.execute(f"PRAGMA cache_size = -{_KEY_CACHE_KILOBYTES}")
         self._store.execute("CREATE TABLE seen (key TEXT PRIMARY KEY, origin BLOB) WITHOUT ROWID")
+        self._store.execute("CREATE TABLE spared (key BLOB PRIMARY KEY, origin BLOB) WITHOUT ROWID")
 
     def __enter__(self) -> None:
         pass
@@ -78,25 +81,39 @@ class SeenKeys:
     def __contains__(self, key: str) -> bool:
         return self._store.execute("SELECT 1 FROM seen WHERE key = ?", (key,)).fetchone() is not None
 
+    def spare(self, keys: Iterable[str], origin: str) -> None:
+        """Note the keys that skipped input may hold."""
+        rows = ((key.encode(errors="replace"), os.fsencode(origin)) for key in keys)
+        self._store.executemany("INSERT OR IGNORE INTO spared VALUES (?, ?)", rows)
+
+    def spared_by(self, key: str) -> str | None:
+        row = self._store.execute("SELECT origin FROM spared WHERE key = ?", (key.encode(),)).fetchone()
+        return os.fsdecode(row[0]) if row else None
+
 
 class Ingestion:
     """One run of `add`."""
 
     def __init__(
-        self, link: Link, name: str, progress: Progress, on_problem: Callable[[Problem], None] | None
+        self,
+        link: Link,
+        name: str,
+        sync: bool,
+        progress: Progress,
+        on_problem: Callable[[Problem], None] | None,
     ) -> None:
         self._link = link
         self._name = name
+        self._sync = sync
         self._progress = progress
         self._on_problem = on_problem
         self._report = AddReport()
         self._seen = SeenKeys()
         self._first_failures: list[Problem] = []
-        self._partly_unreadable = False
+        # The first input whose keys cannot be told. Any document that was not seen may be in it.
+        self._unread: Problem | None = None
 
-    def run(
-        self, results: Iterable[Document | Problem], values: dict[str, Any], sync: bool, jobs: int
-    ) -> AddReport:
+    def run(self, results: Iterable[Document | Problem], values: dict[str, Any], jobs: int) -> AddReport:
         with self._seen:
             if not 1 <= jobs <= MAX_JOBS:
                 raise errors.InvalidArgumentError(f"jobs must be from 1 to {MAX_JOBS}, not {jobs}")
@@ -109,7 +126,7 @@ class Ingestion:
             batches = self._batches(results)
             first = list(islice(batches, 2))
             if not first:
-                return self._finish_with_nothing(exists, sync)
+                return self._finish_with_nothing(exists)
             if not exists:
                 self._create_index(values)
             notice = self._language_notice(first[0])
@@ -117,9 +134,7 @@ class Ingestion:
             if notice and (self._report.added or self._report.replaced):
                 self._report.notices.append(notice)
 
-            if sync and self._partly_unreadable:
-                raise self._incomplete("nothing was removed, because some input could not be read")
-            if sync:
+            if self._sync:
                 self._remove_unseen()
             return self._finish()
 
@@ -142,8 +157,8 @@ class Ingestion:
         characters = 0
         for result in results:
             if isinstance(result, Problem):
-                self._partly_unreadable |= not result.skipped
                 self._note(result)
+                self._spare(result)
             elif (first := self._seen.claim(result.key, result.origin)) is not None:
                 self._note(Problem(result.origin, f'left out: {first} has the same key, "{result.key}"'))
             else:
@@ -166,6 +181,18 @@ class Ingestion:
         if self._on_problem:
             self._on_problem(problem)
 
+    def _spare(self, problem: Problem) -> None:
+        """A document is not gone just because its input was not read."""
+        if not self._sync or self._unread:
+            return
+        if not problem.skipped or problem.keys is None:
+            self._unread = problem
+            return
+        try:
+            self._seen.spare(problem.keys, problem.origin)
+        except errors.InputError:
+            self._unread = problem
+
     def _write(self, batches: Iterable[Batch], jobs: int) -> None:
         """At REPEATABLE READ a write is analysed but not folded in; one `maintain` then folds them all."""
         report = self._report
@@ -182,16 +209,26 @@ class Ingestion:
             lifecycle.maintain(self._link, self._name)
 
     def _remove_unseen(self) -> None:
+        if self._unread and not self._unread.skipped:
+            raise self._incomplete("nothing was removed, because some input could not be read")
+        kept: Counter[str] = Counter()
         for page in texts.key_pages(self._link, self._name):
-            if gone := [key for key in page if key not in self._seen]:
+            unseen = {key: self._seen.spared_by(key) for key in page if key not in self._seen}
+            kept.update(filter(None, unseen.values()))
+            if gone := [key for key, origin in unseen.items() if origin is None]:
+                if self._unread:
+                    raise self._incomplete(f"nothing was removed, because of {self._unread}")
                 with self._link.transaction() as inner:
                     self._report.removed += len(texts.remove(inner, self._name, gone))
                 self._progress("Removing", self._report.removed, None)
+        if kept:
+            named = "; ".join(islice(kept, _PROBLEMS_NAMED))
+            self._report.notices.append(f"kept {kept.total():,} whose keys are in skipped input: {named}")
 
-    def _finish_with_nothing(self, exists: bool, sync: bool) -> AddReport:
+    def _finish_with_nothing(self, exists: bool) -> AddReport:
         if not exists:
             raise self._incomplete(f'found no document, so index "{self._name}" was not made')
-        if sync:
+        if self._sync:
             raise self._incomplete("found no document, so nothing was removed")
         return self._finish()
 

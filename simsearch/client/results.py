@@ -126,7 +126,7 @@ class Status(NamedTuple):
 
 @dataclass
 class AddReport:
-    """What `add` did. `failed` counts faults in the input, and `skipped` files passed over for their type."""
+    """What `add` did. `failed` counts faults in the input, and `skipped` input passed over on purpose."""
 
     added: int = 0
     replaced: int = 0

@@ -8,12 +8,10 @@ from typing import Any, TypedDict
 
 from psycopg import sql
 
-from simsearch.client import catalog, texts
+from simsearch.client import catalog
 from simsearch.client.calls import as_texts
 from simsearch.client.link import Link
 from simsearch.errors import InvalidArgumentError
-
-_LEXICON = "pg_temp.simsearch_lexicon"
 
 
 class Settings(TypedDict, total=False):
@@ -63,10 +61,10 @@ def as_arguments(link: Link, values: dict[str, Any]) -> Iterator[dict[str, Any]]
     elif isinstance(lexicon, str):
         yield {**values, "lexicon": catalog.table_name(link, lexicon)}
     else:
-        table = sql.SQL(_LEXICON)
+        table = sql.Identifier("pg_temp", _table_for(lexicon))
         link.fetch(sql.SQL("CREATE TEMPORARY TABLE {} (word text, lemma text)").format(table))
         link.copy(sql.SQL("COPY {} FROM STDIN").format(table), iter(lexicon))
-        yield {**values, "lexicon": _LEXICON}
+        yield {**values, "lexicon": table.as_string()}
         link.fetch(sql.SQL("DROP TABLE {}").format(table))
 
 
@@ -80,7 +78,9 @@ def check(link: Link, name: str, values: dict[str, Any]) -> None:
         if setting == "stop_words":
             same = actual is not None and _folded(wanted) == _folded(actual)
         elif setting == "lexicon":
-            same = _same_lexicon(link, name, wanted, actual)
+            same = _same_lexicon(link, wanted, actual)
+        elif setting == "source":
+            same = actual is not None and catalog.same_table(link, wanted, actual)
         else:
             same = wanted == actual
         if not same:
@@ -99,11 +99,14 @@ def _folded(words: list[str]) -> set[str]:
     return {word.casefold() for word in words}
 
 
-def _same_lexicon(link: Link, name: str, wanted: str | list[tuple[str, str]], actual: str | None) -> bool:
+def _same_lexicon(link: Link, wanted: str | list[tuple[str, str]], actual: str | None) -> bool:
+    if actual is None:
+        return False
     if isinstance(wanted, str):
-        return catalog.table_name(link, wanted) == actual
-    return actual is not None and texts.comment(link, name) == fingerprint(wanted)
+        return catalog.same_table(link, wanted, actual)
+    return actual.rpartition(".")[2] == _table_for(wanted)
 
 
-def fingerprint(lexicon: list[tuple[str, str]]) -> str:
-    return "lexicon " + hashlib.sha256(json.dumps(sorted(set(lexicon))).encode()).hexdigest()
+def _table_for(lexicon: list[tuple[str, str]]) -> str:
+    """An index remembers the name of its lexicon's table, so a name made from the pairs identifies them."""
+    return "lexicon_" + hashlib.sha256(json.dumps(sorted(set(lexicon))).encode()).hexdigest()[:16]

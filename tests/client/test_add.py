@@ -7,7 +7,7 @@ import pytest
 import simsearch
 from simsearch import errors
 from simsearch.client import ingest
-from tests.client.conftest import PAPER, jsonl, keys, numbered
+from tests.client.conftest import PAPER, keys, numbered
 from tests.client.test_connect import terminate_others
 
 RUSSIAN = "Он сказал, что поезд уже ушёл, и мы с ним пошли на станцию, но там никого не было. "
@@ -81,33 +81,6 @@ def test_a_repeated_key_is_reported_across_batches(notes, small_batches):
         notes.add([*numbered(25), {"id": "0002", "text": "otter"}])
     assert (caught.value.report.added, caught.value.report.failed) == (25, 1)
     assert notes.search("otter") == []
-
-
-def test_sync_removes_what_is_gone(notes, small_batches, monkeypatch):
-    monkeypatch.setattr("simsearch.client.texts._PAGE_KEYS", 4)
-    notes.add(numbered(30))
-    assert counts(notes.add(numbered(20, 15), sync=True)) == (5, 0, 15, 15)
-    assert keys(notes.texts()) == [record["id"] for record in numbered(20, 15)]
-
-
-def test_sync_refuses_empty_or_partly_unreadable_input(notes, tmp_path):
-    notes.add(PAPER)
-    with pytest.raises(simsearch.IncompleteError, match="nothing was removed"):
-        notes.add(simsearch.Files(tmp_path), sync=True)
-    (tmp_path / "a.jsonl").write_text(jsonl(numbered(1)) + "{broken\n")
-    with pytest.raises(simsearch.IncompleteError, match=r"(?s)nothing was removed.*a\.jsonl, line 2"):
-        notes.add(simsearch.Files(tmp_path), sync=True)
-    assert keys(notes.texts()) == ["0000", "D1", "D2", "D3"]
-
-
-def test_a_skipped_file_is_counted_and_does_not_stop_sync(notes, tmp_path):
-    notes.add(PAPER)
-    (tmp_path / "a.txt").write_text("otter")
-    (tmp_path / "b.png").write_bytes(b"\x89PNG")
-    problems = []
-    report = notes.add(simsearch.Files(tmp_path), sync=True, on_problem=problems.append)
-    assert (report.added, report.removed, report.skipped) == (1, 3, 1)
-    assert problems[0].origin.endswith("b.png")
 
 
 @pytest.mark.parametrize(

@@ -173,6 +173,14 @@ def test_stop_words_and_a_lexicon_from_files(run, tmp_path):
     assert as_json(run, "search", "new", "lorry") == []
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1251"])
+def test_a_word_list_is_utf8_or_in_the_documents_encoding(run, tmp_path, encoding):
+    (tmp_path / "stop.txt").write_text("кот", encoding=encoding)
+    options = ["--encoding", "cp1251", "--language", "simple", "--stop-words", tmp_path / "stop.txt"]
+    run("add", "new", "-", *options, input="id,text\n1,кот дом".encode("cp1251"))
+    assert [row["term"] for row in as_json(run, "keywords", "new", "1")] == ["дом"]
+
+
 def test_the_life_of_an_attached_index(run, articles, connection):
     run("attach", "news", "articles", "--columns", "title, body", "--weights", "2,1", "--tenant", "shop")
     assert as_json(run, "search", "news", "gold", "--tenant", 2)[0]["key"] == "10"

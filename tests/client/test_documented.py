@@ -54,6 +54,12 @@ def test_every_method_and_argument_is_documented(name):
             assert missing([each.name for each in parameters if each.kind != each.VAR_KEYWORD], code) == []
 
 
+def test_the_study_and_the_lexicons_are_documented():
+    functions = inspect.getmembers(simsearch.lexicon, inspect.isfunction)
+    names = [*simsearch.study.__all__, *(name for name, _ in functions if not name.startswith("_"))]
+    assert missing(names, code_on("python.md")) == []
+
+
 @pytest.mark.parametrize(("name", "command"), COMMANDS.items(), ids=COMMANDS)
 def test_every_command_and_option_is_documented(name, command):
     assert missing([name], code_on("commands.md")) == []
