@@ -100,7 +100,11 @@ BEGIN
         FROM simsearch.alembic_version
     );
 
+    PERFORM set_config('search_path', 'simsearch_private, pg_temp', true);
+
 {steps}
+
+    PERFORM set_config('search_path', 'pg_catalog, pg_temp', true);
 
     UPDATE simsearch.alembic_version
     SET version_num = this_revision,

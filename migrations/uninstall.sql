@@ -31,7 +31,7 @@ BEGIN
               WHEN refclassid = 'pg_namespace'::regclass AND needs = 'simsearch' THEN
                   description NOT IN (SELECT unnest(own_objects) FROM simsearch.alembic_version)
               -- These are the triggers that keep the indexes.
-              WHEN classid = 'pg_trigger'::regclass AND needs = 'simsearch_private' THEN false
+              WHEN classid = 'pg_trigger'::regclass AND refobjid = to_regproc('simsearch.record_write')::oid THEN false
               ELSE schema NOT IN ('simsearch', 'simsearch_private')
           END
           -- With no record, as after a restore of the schema alone, only tables can be told from our own.

@@ -1,0 +1,147 @@
+-- Packed postings. An entry holds bounds, never the truth: it says which documents are worth scoring.
+--
+--     bits 47-63  minus the impact, so that the strongest entry sorts first
+--     bits 44-46  1/n, rounded down to sevenths        } for BM25
+--     bits 35-43  4 sqrt(L/n), rounded down            }
+--     bits 27-34  the document's bound as a norm, in eighths of an octave
+--     bits  0-26  the document's number
+--
+-- The impact is unscaled tf / bound, rounded up to 4096ths and capped at 16.
+
+CREATE OR REPLACE FUNCTION max_documents() RETURNS int IMMUTABLE RETURN (1 << 27) - 1;
+CREATE OR REPLACE FUNCTION before_all_entries() RETURNS bigint IMMUTABLE RETURN -1::bigint << 63;
+
+-- The part of an entry that is the same for all terms of a document.
+CREATE OR REPLACE FUNCTION stamp_for(number int, norm float8) RETURNS bigint IMMUTABLE
+RETURN (least(greatest(floor(8 * ln(greatest(norm, 1e-30)) / ln(2::float8)) + 96, 0), 255)::bigint << 27) + number;
+
+CREATE OR REPLACE FUNCTION entry_for(stamp bigint, tf float8, bound float8, n bigint, length bigint)
+RETURNS bigint IMMUTABLE
+RETURN stamp
+    - (ceil(least(tf / bound * 4096, 65535))::bigint << 47)
+    + ((7 / n) << 44)
+    + (floor(least(4 * sqrt(length::float8 / n), 511))::bigint << 35);
+
+CREATE OR REPLACE FUNCTION stamp_of(entry bigint) RETURNS bigint IMMUTABLE RETURN entry & ((1::bigint << 35) - 1);
+CREATE OR REPLACE FUNCTION number_of(entry bigint) RETURNS int IMMUTABLE RETURN (entry & max_documents())::int;
+CREATE OR REPLACE FUNCTION norm_class_of(entry bigint) RETURNS int IMMUTABLE RETURN ((entry >> 27) & 255)::int;
+CREATE OR REPLACE FUNCTION impact_of(entry bigint) RETURNS bigint IMMUTABLE RETURN -(entry >> 47);
+
+-- A class holds the norms from its own least to the next class's. The first and the last are open-ended.
+CREATE OR REPLACE FUNCTION least_norm_in(class int) RETURNS float8 IMMUTABLE
+RETURN CASE class WHEN 0 THEN 1e-30 WHEN 256 THEN 1e30 ELSE 2::float8 ^ ((class - 96) / 8::float8) END;
+
+-- weight / norm <= impact × this. A capped impact makes the product 1 or more, which is a bound too.
+CREATE OR REPLACE FUNCTION impact_unit(idf float8) RETURNS float8 IMMUTABLE
+RETURN greatest(idf / 4096, 1 / 65535::float8);
+
+CREATE OR REPLACE FUNCTION saturation_of(entry bigint, mean_length float8) RETURNS float8 IMMUTABLE
+RETURN bm25_saturation(((entry >> 44) & 7) / 7::float8, ((entry >> 35) & 511) * ((entry >> 35) & 511) / 16::float8, mean_length);
+
+-- A term's entries with more than this impact, strongest first.
+CREATE OR REPLACE FUNCTION entries_above(corpus_id int, term_id int, impact bigint) RETURNS SETOF bigint STABLE
+BEGIN ATOMIC
+    SELECT unnest(entries[:width_bucket((-impact << 47) - 1, entries)])
+    FROM (
+        SELECT entries FROM postings WHERE corpus = corpus_id AND term = term_id AND start < (-impact << 47) ORDER BY start
+    ) AS blocks;
+END;
+
+CREATE OR REPLACE FUNCTION block_holding(corpus_id int, term_id int, entry bigint)
+RETURNS TABLE (place tid, start bigint) STABLE
+BEGIN ATOMIC
+    SELECT ctid, start
+    FROM postings
+    WHERE corpus = corpus_id AND term = term_id AND start <= entry
+    ORDER BY start DESC
+    LIMIT 1;
+END;
+
+CREATE OR REPLACE FUNCTION entries_after(corpus_id int, term_id int, last_seen bigint) RETURNS SETOF bigint STABLE
+BEGIN ATOMIC
+    SELECT unnest(entries[width_bucket(last_seen, entries) + 1:])
+    FROM (
+        SELECT entries
+        FROM postings
+        WHERE corpus = corpus_id AND term = term_id
+          AND start >= coalesce((SELECT start FROM block_holding(corpus_id, term_id, last_seen)), last_seen)
+        ORDER BY start
+    ) AS blocks;
+END;
+
+-- The entries that these documents have, or are to have.
+CREATE OR REPLACE FUNCTION entries_of(corpus_id int, tf tf, numbers int[]) RETURNS TABLE (term int, entry bigint) STABLE
+BEGIN ATOMIC
+    SELECT term, entry_for(stamp, unscaled_tf(tf, n), bound, n, length)
+    FROM (
+        SELECT stamp_for(number, bound * tf_scale(tf, length)) AS stamp, bound, length, terms, counts
+        FROM documents_numbered(corpus_id, numbers)
+        OFFSET 0
+    ) AS stamped, unpack(terms, counts);
+END;
+
+-- Sorted entries, cut into equal blocks of at most 120.
+CREATE OR REPLACE FUNCTION blocks_of(first_start bigint, sorted bigint[])
+RETURNS TABLE (start bigint, entries bigint[]) IMMUTABLE
+BEGIN ATOMIC
+    SELECT CASE position WHEN 1 THEN first_start ELSE sorted[position] END, sorted[position:position + size - 1]
+    FROM (
+        SELECT size, generate_series(1, cardinality(sorted), size)
+        FROM (SELECT (cardinality(sorted) - 1) / ((cardinality(sorted) - 1) / 120 + 1) + 1) AS even (size)
+    ) AS cuts (size, position);
+END;
+
+-- Adds these documents' entries, or takes them out.
+CREATE OR REPLACE FUNCTION edit_postings(corpus_id int, tf tf, numbers int[], is_adding boolean) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    WITH edits AS (
+        SELECT term, block.place, coalesce(block.start, before_all_entries()) AS start, array_agg(entry) AS entries
+        FROM (SELECT * FROM entries_of(corpus_id, tf, numbers) OFFSET 0) AS edited
+        LEFT JOIN LATERAL block_holding(corpus_id, term, entry) AS block ON true
+        GROUP BY term, block.place, block.start
+    ),
+    edited AS MATERIALIZED (
+        SELECT term, place, start, CASE
+            WHEN cardinality(edits.entries) > 1 AND is_adding THEN
+                ARRAY(SELECT unnest(old.entries || edits.entries) ORDER BY 1)
+            WHEN cardinality(edits.entries) > 1 THEN
+                ARRAY(SELECT entry FROM unnest(old.entries) AS entry WHERE entry <> ALL (edits.entries))
+            WHEN is_adding THEN
+                old.entries[:width_bucket(edits.entries[1], old.entries)]
+                    || edits.entries || old.entries[width_bucket(edits.entries[1], old.entries) + 1:]
+            ELSE array_remove(old.entries, edits.entries[1])
+        END AS entries
+        FROM edits
+        LEFT JOIN LATERAL (SELECT entries FROM postings WHERE ctid = place OFFSET 0) AS old ON true
+    ),
+    emptied AS (
+        DELETE FROM postings WHERE ctid = ANY (ARRAY(SELECT place FROM edited WHERE entries = '{}'))
+    ),
+    blocks AS MATERIALIZED (
+        SELECT term, CASE WHEN block.start = edited.start THEN place END AS place, block.start, block.entries
+        FROM edited, blocks_of(edited.start, edited.entries) AS block
+    ),
+    rewritten AS (
+        UPDATE postings SET entries = blocks.entries FROM blocks WHERE postings.ctid = blocks.place
+    )
+    INSERT INTO postings SELECT corpus_id, term, start, entries FROM blocks WHERE place IS NULL;
+END
+$$;
+
+-- Writes a corpus's postings afresh, from its documents.
+CREATE OR REPLACE FUNCTION write_all_postings(corpus_id int, tf tf) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    numbers int[] := ARRAY(SELECT number FROM documents WHERE corpus = corpus_id);
+BEGIN
+    DELETE FROM postings WHERE corpus = corpus_id;
+    INSERT INTO postings
+    SELECT corpus_id, term, start, entries
+    FROM (
+        SELECT term, array_agg(entry ORDER BY entry) AS sorted
+        FROM (SELECT * FROM entries_of(corpus_id, tf, numbers) OFFSET 0) AS all_entries
+        GROUP BY term
+    ) AS lists, blocks_of(before_all_entries(), sorted);
+END
+$$;

@@ -1,0 +1,100 @@
+-- All pairs over a threshold, and the groups that they connect.
+
+-- Pairs by a search for each listed document. With among NULL, that is all of them.
+CREATE OR REPLACE FUNCTION searched_pairs(
+    index indexes, seen snapshot, measure measure, min_score float8, listed text[], part int, parts int
+) RETURNS TABLE (key_a text, key_b text, score float8)
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN QUERY
+    SELECT own_key, hit.key, hit.score
+    FROM (
+        SELECT own_key
+        FROM (
+            SELECT key FROM kept_documents(seen) UNION ALL SELECT key FROM changes WHERE ctid = ANY (seen.fresh)
+        ) AS live (own_key)
+        WHERE (listed IS NULL OR own_key IN (SELECT unnest(listed))) AND abs(hashtext(own_key) % parts) = part - 1
+        OFFSET 0
+    ) AS asked, terms_of_row(index, seen, own_key),
+    unnest(find_hits(seen, terms, counts, own_key, measure, 0.5, NULL, min_score, NULL, NULL)) AS hit
+    WHERE own_key < hit.key OR (listed IS NOT NULL AND hit.key NOT IN (SELECT unnest(listed)));
+END
+$$;
+
+-- Sorts keys as their own type does: integers by value, all others under "C".
+CREATE OR REPLACE FUNCTION key_number(kind text, key text) RETURNS bigint IMMUTABLE
+RETURN CASE kind WHEN 'int8' THEN key::bigint ELSE 0 END;
+
+-- visible and among are NULL for all keys.
+CREATE OR REPLACE FUNCTION find_pairs(
+    target target, tenant text, given_measure text, given_min_score float8, visible text[], among text[], part int, parts int
+) RETURNS TABLE (key_a text, key_b text, score float8)
+LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
+DECLARE
+    measure measure := checked_measure(given_measure);
+    min_score float8 := checked_min_score(coalesce(given_min_score, 0.8));
+    kind text := target.key_kind;
+    index indexes := index_by_id(target.index_id);
+    seen snapshot := take_snapshot(index, tenant);
+BEGIN
+    PERFORM require(measure <> 'bm25', 'bm25 is not symmetric, so it has no pairs', 'Choose another measure.');
+    PERFORM require(part BETWEEN 1 AND parts, format('part must be from 1 to parts, not %s of %s', part, parts));
+
+    RETURN QUERY
+    SELECT CASE WHEN is_in_order THEN one ELSE other END, CASE WHEN is_in_order THEN other ELSE one END, found.score
+    FROM searched_pairs(index, seen, measure, min_score, as_stored(kind, among), part, parts) AS found (one, other, score),
+         LATERAL (SELECT (key_number(kind, one), one COLLATE "C") < (key_number(kind, other), other)) AS compared (is_in_order)
+    WHERE visible IS NULL OR (one IN (SELECT unnest(visible)) AND other IN (SELECT unnest(visible)))
+    ORDER BY found.score DESC,
+             least(key_number(kind, one), key_number(kind, other)), greatest(key_number(kind, one), key_number(kind, other)),
+             least(one COLLATE "C", other), greatest(one COLLATE "C", other);
+END
+$$;
+
+-- Union-find over the keys in order. A parent always comes before its child, so a root is its group's least key.
+CREATE OR REPLACE FUNCTION find_groups(
+    target target, tenant text, measure text, min_score float8, visible text[], among text[]
+) RETURNS TABLE (key text, representative text, size bigint)
+LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
+DECLARE
+    keys text[];
+    ones int[];
+    others int[];
+    parents int[];
+    one int;
+    other int;
+BEGIN
+    WITH pairs AS MATERIALIZED (SELECT * FROM find_pairs(target, tenant, measure, min_score, visible, among, 1, 1)),
+    members AS MATERIALIZED (
+        SELECT member, row_number() OVER (ORDER BY key_number(target.key_kind, member), member COLLATE "C")::int AS place
+        FROM (SELECT key_a FROM pairs UNION SELECT key_b FROM pairs) AS paired (member)
+    )
+    SELECT ARRAY(SELECT member FROM members ORDER BY place), array_agg(a.place), array_agg(b.place)
+    INTO keys, ones, others
+    FROM pairs
+    JOIN members AS a ON a.member = key_a
+    JOIN members AS b ON b.member = key_b;
+
+    parents := ARRAY(SELECT generate_series(1, cardinality(keys)));
+    FOR edge IN 1 .. coalesce(cardinality(ones), 0) LOOP
+        one := ones[edge];
+        other := others[edge];
+        WHILE parents[one] <> one OR parents[other] <> other LOOP
+            parents[one] := parents[parents[one]];
+            parents[other] := parents[parents[other]];
+            one := parents[one];
+            other := parents[other];
+        END LOOP;
+        parents[greatest(one, other)] := least(one, other);
+    END LOOP;
+    FOR place IN 1 .. cardinality(keys) LOOP
+        parents[place] := parents[parents[place]];
+    END LOOP;
+
+    RETURN QUERY
+    SELECT member, first_value(member) OVER whole_group, count(*) OVER (PARTITION BY root)
+    FROM unnest(keys, parents) WITH ORDINALITY AS placed (member, root, place)
+    WINDOW whole_group AS (PARTITION BY root ORDER BY place)
+    ORDER BY root, place;
+END
+$$;

@@ -1,0 +1,326 @@
+-- Making, filling, tending and removing indexes. What touches the user's table runs as the caller: these
+-- functions hand it statements to run, and get its rows through a cursor.
+
+CREATE OR REPLACE FUNCTION run(statements text[]) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    statement text;
+BEGIN
+    FOREACH statement IN ARRAY coalesce(statements, '{}') LOOP
+        EXECUTE statement;
+    END LOOP;
+END
+$$;
+
+-- With row_security off, a policy that would hide rows is an error instead.
+CREATE OR REPLACE FUNCTION open_source(query text) RETURNS refcursor
+LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET row_security = off SET jit = off AS $$
+DECLARE
+    source refcursor;
+BEGIN
+    OPEN source NO SCROLL FOR EXECUTE query;
+    RETURN source;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION source_query(index indexes) RETURNS text STABLE
+RETURN format('SELECT source.tableoid::regclass AS relation, %s FROM %s AS source',
+              row_expressions(current_names(index)), (index).source);
+
+CREATE OR REPLACE FUNCTION check_sees_all_rows(reader name, source regclass, action text) RETURNS void
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    PERFORM require(
+        NOT relrowsecurity OR rolsuper OR rolbypassrls OR (pg_has_role(reader, relowner, 'USAGE') AND NOT relforcerowsecurity),
+        format('%s must read every row, and row-level security applies to %s on %s', action, reader, source),
+        'Use a role with BYPASSRLS. The table''s owner can also rebuild, which lifts FORCE ROW LEVEL SECURITY for its own transaction.',
+        '42501'
+    )
+    FROM pg_class, pg_roles
+    WHERE pg_class.oid = source AND rolname = reader;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION check_read_committed(action text) RETURNS void STABLE
+RETURN require(
+    is_read_committed(), format('%s must run at READ COMMITTED, or it could miss rows', action),
+    'Begin with: BEGIN ISOLATION LEVEL READ COMMITTED', 'SS007'
+);
+
+-- The statement that waits out the table's writers, and keeps new ones away until commit.
+CREATE OR REPLACE FUNCTION writer_lock(source regclass, builder name) RETURNS text[]
+LANGUAGE plpgsql SECURITY DEFINER AS $$
+BEGIN
+    PERFORM require(EXISTS (SELECT FROM pg_class WHERE oid = source), 'source must name a table');
+    PERFORM check_owner(builder, source), check_source(source);
+    RETURN ARRAY[format('LOCK TABLE %s IN SHARE ROW EXCLUSIVE MODE', source)];
+END
+$$;
+
+CREATE OR REPLACE FUNCTION source_of(name text) RETURNS regclass
+LANGUAGE plpgsql SECURITY DEFINER AS $$
+DECLARE
+    source regclass := (index_named(name)).source;
+BEGIN
+    PERFORM require(EXISTS (SELECT FROM pg_class WHERE oid = source), format('the table of index "%s" was dropped', name),
+                    'Drop the index, or create it anew.', 'SS005');
+    RETURN source;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION delete_index(owner int) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM indexes WHERE id = owner;
+    PERFORM FROM corpora WHERE index_id = owner FOR UPDATE;
+    PERFORM clear_corpus(id) FROM corpora WHERE index_id = owner;
+    DELETE FROM corpora WHERE index_id = owner;
+    DELETE FROM changes WHERE index_id = owner;
+    DELETE FROM truncations WHERE index_id = owner;
+    DELETE FROM lemmas WHERE index_id = owner;
+END
+$$;
+
+-- The lexicon's first two columns, row after row, read with the caller's privileges.
+CREATE OR REPLACE FUNCTION lexicon_query(lexicon regclass) RETURNS text
+LANGUAGE plpgsql STABLE STRICT SECURITY DEFINER AS $$
+DECLARE
+    names text[] := ARRAY(
+        SELECT attname::text FROM pg_attribute WHERE attrelid = lexicon AND attnum > 0 AND NOT attisdropped ORDER BY attnum
+    );
+BEGIN
+    PERFORM require(cardinality(names) >= 2, format('the lexicon %s needs two columns: word and lemma', lexicon));
+    RETURN format('SELECT ARRAY(SELECT pg_catalog.unnest(ARRAY[%I::pg_catalog.text, %I::pg_catalog.text]) FROM %s)',
+                  names[1], names[2], lexicon);
+END
+$$;
+
+CREATE OR REPLACE FUNCTION read_lexicon(lexicon regclass) RETURNS text[] STABLE
+RETURN CASE WHEN lexicon IS NOT NULL THEN ask_source(lexicon_query(lexicon), NULL, NULL) END;
+
+-- Stores a new index, not yet filled, and plans its triggers and its build.
+CREATE OR REPLACE FUNCTION define_index(
+    builder name, index_name text, source regclass, columns text[], key text, weights int[], tenant text, language text,
+    stop_words text[], lexicon text, lemmas text[], tf text, idf text, populate boolean
+) RETURNS build LANGUAGE plpgsql SECURITY DEFINER AS $$
+DECLARE
+    names text[] := ARRAY[coalesce(key, primary_key_of(source, tenant)), tenant] || ARRAY(SELECT unnest(columns));
+    numbers int[] := checked_columns(source, names);
+    index indexes;
+    forced boolean := (SELECT relrowsecurity AND relforcerowsecurity FROM pg_class WHERE oid = source)
+                      AND NOT (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = builder);
+BEGIN
+    PERFORM require(octet_length(index_name) BETWEEN 1 AND 63, 'an index name must have 1 to 63 bytes');
+    weights := coalesce(weights, array_fill(1, ARRAY[cardinality(columns)]));
+    PERFORM require(cardinality(weights) = cardinality(columns) AND 1 <= ALL (weights) AND 1000000 >= ALL (weights),
+                    format('weights must hold one whole number from 1 to 1000000 for each of the %s columns', cardinality(columns)));
+    language := choice('language', coalesce(language, 'english'), languages());
+    -- A table that never held a row has none to miss.
+    IF populate IS NOT FALSE AND (SELECT sum(pg_relation_size(relation)) FROM unnest(relations_of(source)) AS relation) > 0 THEN
+        PERFORM check_read_committed('building an index');
+    END IF;
+
+    -- The name of an index whose table was dropped is free.
+    PERFORM delete_index(id)
+    FROM indexes
+    WHERE name = index_name AND NOT EXISTS (SELECT FROM pg_class WHERE oid = indexes.source);
+
+    INSERT INTO indexes (
+        name, source, relations, trigger_count, original_names, weights, language, stop_words, stop_set,
+        stemmer, stemmer_edition, lexicon, tf, idf
+    )
+    VALUES (
+        index_name, source, relations_of(source), (SELECT count(*) FROM expected_triggers(source, names)), names,
+        ARRAY(SELECT unnest(weights)), language, stop_words, stop_set(coalesce(stop_words, more_stop_words(language))),
+        stemmer_for(language, stop_words IS NOT NULL), stemmer_edition(language), lexicon,
+        choice('tf', tf, enum_range(NULL::tf)::text[])::tf, choice('idf', idf, enum_range(NULL::idf)::text[])::idf
+    )
+    ON CONFLICT (name) DO NOTHING
+    RETURNING * INTO index;
+    PERFORM require(index.id IS NOT NULL, format('index "%s" already exists', index_name),
+                    'Change it with rebuild, or choose another name.', 'SS002');
+    PERFORM store_lemmas(index.id, lemmas);
+
+    IF populate IS FALSE THEN
+        RETURN ROW(index.id, trigger_statements(index, numbers), NULL, NULL)::build;
+    END IF;
+    RETURN ROW(
+        index.id,
+        trigger_statements(index, numbers) || CASE WHEN forced THEN ARRAY[format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', source)] END,
+        source_query(index),
+        CASE WHEN forced THEN ARRAY[format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', source)] END
+    )::build;
+END
+$$;
+
+-- Replaces an index by one with the given settings. The others stay, unless they are named in reset.
+CREATE OR REPLACE FUNCTION redefine_index(
+    builder name, index_name text, columns text[], weights int[], language text, stop_words text[], lexicon text,
+    lemmas text[], tf text, idf text, reset text[], populate boolean
+) RETURNS build LANGUAGE plpgsql SECURITY DEFINER AS $$
+DECLARE
+    old indexes := index_named(index_name);
+    names text[] := current_names(old);
+    build build;
+BEGIN
+    PERFORM check_owner(builder, old.source);
+    reset := ARRAY(
+        SELECT choice('setting to reset', setting, '{weights,language,stop_words,lexicon,tf,idf}')
+        FROM unnest(array_remove(reset, NULL)) AS setting
+    );
+    IF lexicon IS NULL AND 'lexicon' <> ALL (reset) THEN
+        lexicon := old.lexicon;
+        lemmas := ARRAY(SELECT unnest(ARRAY[word, lemma]) FROM lemmas WHERE index_id = old.id);
+    END IF;
+    -- A column that stays keeps its weight.
+    IF weights IS NULL AND 'weights' <> ALL (reset) THEN
+        weights := ARRAY(
+            SELECT coalesce(old.weights[array_position(names[3:], name)], 1) FROM unnest(coalesce(columns, names[3:])) AS name
+        );
+    END IF;
+
+    PERFORM delete_index(old.id);
+    build := define_index(
+        builder, index_name, old.source, coalesce(columns, names[3:]), names[1], weights, names[2],
+        coalesce(language, CASE WHEN 'language' <> ALL (reset) THEN old.language END),
+        coalesce(stop_words, CASE WHEN 'stop_words' <> ALL (reset) THEN old.stop_words END),
+        lexicon, lemmas,
+        coalesce(tf, CASE WHEN 'tf' <> ALL (reset) THEN old.tf::text END),
+        coalesce(idf, CASE WHEN 'idf' <> ALL (reset) THEN old.idf::text END),
+        populate
+    );
+    build.beforehand := trigger_removals(old, builder, relations_of(old.source)) || build.beforehand;
+    RETURN build;
+END
+$$;
+
+-- Folds all that is logged for each tenant. With is_thorough, also renews the floors where that would pay.
+CREATE OR REPLACE FUNCTION fold_everything(index indexes, is_thorough boolean) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    logged record;
+    corpus corpora;
+BEGIN
+    FOR logged IN
+        SELECT tenant, coalesce(seeds, '{}') AS seeds
+        FROM unnest(list_tenants(index.id)) AS tenant
+        FULL JOIN (
+            SELECT tenant, array_agg(ctid) AS seeds FROM changes WHERE index_id = index.id AND sequence = 0 GROUP BY tenant
+        ) AS built USING (tenant)
+        ORDER BY tenant
+    LOOP
+        corpus := lock_corpus(index.id, logged.tenant, true);
+        PERFORM fold(index, corpus, logged.seeds || ARRAY(SELECT place FROM changes_of(index.id, logged.tenant)),
+                     is_thorough AND is_worn(corpus));
+    END LOOP;
+END
+$$;
+
+-- Whether a corpus's bounds have fallen so far behind that posting it afresh would pay.
+CREATE OR REPLACE FUNCTION is_worn(corpus corpora) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    corpus_id int := is_worn.corpus.id;
+BEGIN
+    RETURN corpus.size > 2 * corpus.size_when_posted + 1000
+        OR (SELECT count(*) FROM doubts WHERE doubts.corpus = corpus_id) > 500
+        OR (SELECT count(*) FROM terms_needing_more_than(corpus_id, corpus.size)) > 100;
+END
+$$;
+
+-- Logs a cursor's rows as a build's. After the last of them the index is folded, and ready.
+CREATE OR REPLACE FUNCTION fill(owner int, source refcursor, is_whole boolean) RETURNS bigint
+LANGUAGE plpgsql STRICT SECURITY DEFINER AS $$
+DECLARE
+    index indexes := index_by_id(owner);
+    outcome record := log_arrivals(index, source, true);
+BEGIN
+    IF is_whole OR outcome.logged = 0 THEN
+        PERFORM fold_everything(index, false);
+        UPDATE indexes SET is_ready = true, populated_to = NULL WHERE id = owner;
+    ELSE
+        UPDATE indexes SET populated_to = outcome.last_row WHERE id = owner;
+    END IF;
+    RETURN outcome.logged;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION carry_out(build build, is_whole boolean) RETURNS bigint
+BEGIN ATOMIC
+    SELECT run((build).beforehand);
+    SELECT filled FROM fill((build).index_id, open_source((build).query), is_whole) AS filled,
+         run(CASE WHEN filled >= 0 THEN (build).afterwards END);
+END;
+
+-- Plans populate's next batch, in the order of the key's unique index. Its query is NULL if the index is ready.
+CREATE OR REPLACE FUNCTION next_batch(index_name text, builder name, batch_size int) RETURNS build
+LANGUAGE plpgsql SECURITY DEFINER AS $$
+DECLARE
+    index indexes := index_named(index_name);
+    numbers int[];
+    problem text;
+    columns text;
+    last_values text;
+BEGIN
+    PERFORM check_owner(builder, index.source), check_count('batch_size', coalesce(batch_size, 0), 1);
+    PERFORM FROM indexes WHERE id = index.id FOR NO KEY UPDATE;
+    index := index_named(index_name);
+    IF index.is_ready THEN
+        RETURN NULL;
+    END IF;
+
+    numbers := column_numbers(index.source, trigger_prefix(index_name), index.id);
+    problem := problem_with(index, numbers);
+    PERFORM require(problem IS NULL, format('index "%s" is stale: %s', index_name, problem),
+                    format('SELECT simsearch.rebuild(%L)', index_name), 'SS005');
+    PERFORM check_read_committed('populate'), check_sees_all_rows(builder, index.source, 'populate');
+
+    SELECT string_agg(format('source.%I', (current_names(index))[place]), ', '),
+           string_agg(quote_literal(index.populated_to[place]), ', ')
+    INTO columns, last_values
+    FROM (SELECT * FROM unique_orders(index.source, numbers[1], numbers[2]) ORDER BY 1 LIMIT 1) AS chosen (ordering),
+         unnest(ordering) AS number, array_position(numbers, number::int) AS place;
+
+    RETURN ROW(index.id, NULL, concat(
+        source_query(index), ' WHERE (' || columns || ') > (' || last_values || ')', ' ORDER BY ', columns, ' LIMIT ', batch_size
+    ), NULL)::build;
+END
+$$;
+
+CREATE OR REPLACE FUNCTION tend(index_name text, caller name) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER AS $$
+DECLARE
+    index indexes := index_named(index_name);
+BEGIN
+    IF NOT has_table_privilege(caller, index.source, 'INSERT, UPDATE, DELETE') THEN
+        PERFORM check_owner(caller, index.source);
+    END IF;
+    PERFORM check_read_committed('maintain');
+    PERFORM FROM indexes WHERE id = index.id AND is_ready FOR NO KEY UPDATE;
+    IF FOUND THEN
+        PERFORM fold_everything(index, true);
+    END IF;
+END
+$$;
+
+-- The statements that drop an index's triggers. NULL if it does not exist and need not.
+CREATE OR REPLACE FUNCTION detachment(index_name text, builder name, if_exists boolean) RETURNS text[]
+LANGUAGE plpgsql SECURITY DEFINER AS $$
+DECLARE
+    index indexes;
+BEGIN
+    IF if_exists AND NOT EXISTS (SELECT FROM indexes WHERE name = index_name) THEN
+        RETURN NULL;
+    END IF;
+    index := index_named(index_name);
+    PERFORM check_owner(builder, index.source);
+    RETURN trigger_removals(index, builder, '{}');
+END
+$$;
+
+CREATE OR REPLACE FUNCTION forget(index_name text, builder name) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER AS $$
+BEGIN
+    PERFORM check_owner(builder, source), delete_index(id) FROM indexes WHERE name = index_name;
+END
+$$;
