@@ -73,6 +73,9 @@ class Oracle:
         length = sum(counts.values())
         return {term: float(self._tf(np.float64(n), length)) * self.idf(term) for term, n in counts.items()}
 
+    def norms(self):
+        return dict(zip(self.keys, np.sqrt(self._squared_norms).tolist(), strict=True))
+
     def search(self, counts, measure="cosine", top=10, min_score=None, among=None, alpha=None):
         """[(key, score)], best first."""
         if measure == "bm25":
