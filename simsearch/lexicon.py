@@ -57,6 +57,9 @@ def from_file(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[tup
     entries: dict[str, tuple[str, str]] = {}
     for _, (word, lemma) in rows:
         entries.setdefault(word.casefold(), (word, lemma))
+    # A lemma that is not listed as a word would be stemmed, and "goos" would never meet "goose".
+    for _, lemma in list(entries.values()):
+        entries.setdefault(lemma.casefold(), (lemma, lemma))
     return list(entries.values())
 
 

@@ -60,7 +60,7 @@ def wordnet():
 )
 def test_a_file_with_or_without_a_header(tmp_path, name, content):
     (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    assert lexicon.from_file(tmp_path / name) == PAIRS
+    assert lexicon.from_file(tmp_path / name) == [*PAIRS, ("goose", "goose"), ("кошка", "кошка")]
 
 
 @pytest.mark.parametrize(

@@ -129,7 +129,7 @@ def drop(name: str, **given: Any) -> None:
     with progress_bar() as progress:
         kept = common.open_index(name).drop(progress=progress, **given)
     if kept:
-        output.tell(f"Its {kept:,} stored texts are kept. To delete them, drop it with --delete-texts.")
+        output.tell(f"Its stored texts ({kept:,}) are kept. To delete them, drop it with --delete-texts.")
 
 
 COMMANDS = (attach, rebuild, maintain, verify, status, drop)

@@ -17,7 +17,11 @@ _top_option = click.option(
 _seed_option = click.option("--seed", type=int, default=0, show_default=True, help="Chooses the sample.")
 
 # For each kind of evidence, the options that it has no use for.
-_UNUSED = {"queries": ("sample", "seed"), "label": ("encoding",), "ratings": ("top", "sample", "seed")}
+_UNUSED = {
+    "queries": ("sample", "seed"),
+    "label": ("depth", "encoding"),
+    "ratings": ("top", "depth", "sample", "seed"),
+}
 
 
 @common.command(
@@ -76,6 +80,7 @@ def compare(name: str, scores: bool, plot: str | None, output_format: str, **giv
     help="Only these measures.",
 )
 @_top_option
+@click.option("--depth", type=int, default=1000, show_default=True, help="How many hits MAP looks at.")
 @click.option("--sample", type=int, default=1000, show_default=True, help="For --label: how many to draw.")
 @_seed_option
 @click.option("--encoding", default="utf-8", show_default=True, help="The encoding of the files.")
@@ -106,7 +111,7 @@ def _evaluate(name: str, kind: str, given: dict[str, Any]) -> tuple[list[Any], l
     index, encoding = common.open_index(name), given["encoding"]
     options = {
         option: given[option]
-        for option in ("measures", "top", "sample", "seed", "tenant")
+        for option in ("measures", "top", "depth", "sample", "seed", "tenant")
         if option not in _UNUSED[kind]
     }
     with progress_bar({"queries": "queries", "label": "documents", "ratings": "pairs"}[kind]) as progress:

@@ -127,6 +127,8 @@ def remove(name: str, keys: tuple[str, ...], missing_ok: bool) -> None:
 )
 def export(name: str, what: str, tenant: str | None, output_format: str | None) -> None:
     """Print an index's weights, its idf table or its texts."""
+    if what == "texts" and tenant is not None:
+        raise click.UsageError("Stored texts have no tenants.")
     index = common.open_index(name)
     rows: Iterable[output.Row]
     columns: Sequence[str]

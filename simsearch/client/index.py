@@ -339,6 +339,8 @@ class Index:
         source = self._source()
         if source.tenant and tenant is None:
             raise InvalidArgumentError(f'index "{self.name}" has a corpus per tenant', "Name the tenant.")
+        if tenant is not None and not source.tenant:
+            raise InvalidArgumentError(f'index "{self.name}" has no tenants', "Leave tenant out.")
         return source
 
     def _call(self, function: str, tenant: Key | None = None, **arguments: Any) -> list[Row]:
@@ -387,4 +389,5 @@ class Index:
         )
         if tenant is None:
             return self._link.stream(statement, self.name)
+        self._corpus(tenant)
         return self._link.stream(statement + sql.SQL(" AND tenant = $2"), self.name, str(tenant))

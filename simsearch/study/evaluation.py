@@ -13,8 +13,6 @@ from simsearch.study import metrics
 from simsearch.study.comparison import MEASURES
 from simsearch.study.sampling import require_positive, shuffled
 
-MAP_DEPTH = 1000
-
 
 class Relevance(NamedTuple):
     """A gap to the best `ndcg` that is smaller than `margin` may be chance."""
@@ -61,11 +59,12 @@ def evaluate_queries(
     *,
     measures: Sequence[str] | None = None,
     top: int = 10,
+    depth: int = 1000,
     tenant: Key | None = None,
     progress: Progress = no_progress,
 ) -> Evaluation[Relevance]:
-    """nDCG at `top`, and MAP. A judgement is a query's id, a key and a grade; above 0 is relevant."""
-    require_positive(top=top)
+    """nDCG at `top` and MAP at `depth`. A judgement is a query, a key and a grade; above 0 is relevant."""
+    require_positive(top=top, depth=depth)
     ndcg: dict[str, list[float]] = {measure: [] for measure in _chosen(measures, (*MEASURES, "bm25"))}
     precisions: dict[str, list[float]] = {measure: [] for measure in ndcg}
     texts = {str(name): text for name, text in queries.items()}
@@ -74,10 +73,10 @@ def evaluate_queries(
         for done, (query, keys) in enumerate(relevant.items()):
             progress("Evaluating", done, len(relevant))
             for measure in ndcg:
-                hits = frozen.search(texts[query], measure=measure, top=max(top, MAP_DEPTH), tenant=tenant)
+                hits = frozen.search(texts[query], measure=measure, top=max(top, depth), tenant=tenant)
                 ranking = [hit.key for hit in hits]
                 ndcg[measure].append(metrics.ndcg(ranking, keys, top))
-                precisions[measure].append(metrics.average_precision(ranking[:MAP_DEPTH], keys))
+                precisions[measure].append(metrics.average_precision(ranking[:depth], keys))
     results = [
         Relevance(measure, len(relevant), fmean(ndcg[measure]), margin, fmean(precisions[measure]))
         for measure, margin in metrics.margins(ndcg).items()

@@ -121,6 +121,8 @@ def test_a_query_from_a_file_or_a_pipe(run, paper, tmp_path):
         ("similar paper D9", 1, "D9"),
         ("pairs paper --measure bm25 --format json", 1, "bm25"),
         ("export absent --format csv", 1, "absent"),
+        ("export paper idf --tenant a", 1, "no tenants"),
+        ("add new - --lexicon wordnt", 1, "wordnt"),
         ("remove paper D9", 1, "D9"),
         ("add new - --language klingon", 1, "klingon"),
         ("add new - --stop-words absent.txt", 1, "absent.txt"),
@@ -199,7 +201,7 @@ def test_the_life_of_an_attached_index(run, articles, connection):
 
 def test_drop_and_uninstall_say_what_they_keep(run, db, paper):
     run("remove", "paper", "D1")
-    assert "2 stored texts are kept" in run("drop", "paper").stderr
+    assert "texts (2) are kept" in run("drop", "paper").stderr
     assert "paper" in run("uninstall").stderr
     assert run("uninstall", "--delete-texts").output == ""
     assert db.stored_texts() == []

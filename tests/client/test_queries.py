@@ -40,7 +40,7 @@ def test_ranking_arguments_reach_sql(db):
     assert keys(index.search("word3 word4 common", min_score=1)) == ["0003"]
     assert keys(index.similar_to("0000", top=1, budget=10_000)) == ["0001"]
     skewed = index.search("word3", measure="dice", alpha=1, top=1)
-    assert skewed[0].score > index.search("word3", measure="dice", top=1)[0].score
+    assert skewed[0].score == pytest.approx(1 / 3)
 
 
 def test_reasons_add_up_to_the_score(paper):

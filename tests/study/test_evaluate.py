@@ -42,6 +42,8 @@ def test_queries(db):
     second = 1 / np.log2(3)
     assert result == ("cosine", 2, pytest.approx(second / (1 + second) / 2), None, pytest.approx(7 / 24))
     assert [notice.rpartition(" ")[2] for notice in notices] == ['"4"', '"D9"', '"3"']
+    [shallow], _ = study.evaluate_queries(index, queries, judgements, measures=["cosine"], top=2, depth=2)
+    assert (shallow.ndcg, shallow.map) == (result.ndcg, pytest.approx(1 / 8))
     with pytest.raises(errors.InvalidArgumentError, match="no query has a relevant row"):
         study.evaluate_queries(index, queries, [("D1", 1, 1)])
 
