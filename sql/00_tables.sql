@@ -17,6 +17,7 @@ CREATE TABLE indexes (
     relations regclass[] NOT NULL,  -- the source and all its partitions
     trigger_count int NOT NULL,
     original_names text[] NOT NULL, -- of the key, tenant and text columns, in case the triggers are lost
+    generation text NOT NULL,       -- the expressions of those that are generated
     weights int[] NOT NULL,
     language text NOT NULL,
     stop_words text[],              -- as the user gave them
@@ -42,7 +43,7 @@ CREATE SEQUENCE change_sequence;
 
 CREATE TABLE changes (
     sequence bigint NOT NULL,       -- 0 for a row that a build has read: any write overrides it
-    writer bigint NOT NULL,         -- stands for the transaction
+    writer bigint NOT NULL,         -- stands for the transaction; 0 for a build
     index_id int NOT NULL,
     relation regclass NOT NULL,
     sign smallint NOT NULL,         -- +1 for a row version that came, -1 for one that went
@@ -63,7 +64,7 @@ ALTER TABLE changes
     ALTER texts SET STORAGE EXTERNAL,
     REPLICA IDENTITY FULL;          -- or a publication FOR ALL TABLES would forbid deleting from it
 CREATE INDEX changes_by_key ON changes (hashtextextended(tenant, index_id), hashtext(key)) WHERE sequence > 0;
-CREATE INDEX changes_by_writer ON changes (writer, hashtext(tenant)) WHERE sequence > 0;
+CREATE INDEX changes_by_writer ON changes (writer, hashtext(tenant)) WHERE writer <> 0;
 
 -- A TRUNCATE voids all that the relation held, and all that was logged for it, before this sequence number.
 CREATE TABLE truncations (
@@ -102,6 +103,15 @@ CREATE TABLE terms (
 ) WITH (fillfactor = 90, autovacuum_vacuum_scale_factor = 0.05);
 CREATE INDEX terms_by_text ON terms (hashtextextended(term, corpus));
 CREATE INDEX terms_by_size_limit ON terms ((corpus::bigint), size_limit);
+
+-- A copy of the dfs of the terms with the lowest ids, 256 to a page. A norm needs the df of each of its terms, and
+-- most are common ones: a build numbers those first, and in a growing corpus they come first.
+CREATE TABLE common_terms (
+    corpus int,
+    page int,
+    dfs int[] NOT NULL,
+    PRIMARY KEY (corpus, page)
+) WITH (fillfactor = 50);
 
 CREATE TABLE documents (
     corpus int,

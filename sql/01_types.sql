@@ -33,7 +33,9 @@ BEGIN
         greatest_norm float8,
         fresh tid[],            -- rows of the log that hold a document's current version
         gone int[],             -- folded documents that were replaced or deleted
-        changed_df jsonb        -- the live df of each term of those two
+        changed_df jsonb,       -- the live df of each term of those two
+        changed_ids int[],      -- the same, for those that have an id
+        changed_dfs int[]
     );
 
     -- The arguments of search and similar_to, as given. The query is texts or, failing that, a key.
@@ -47,7 +49,7 @@ BEGIN
         budget int
     );
 
-    -- A query, ready to score. The arrays run in parallel, over the terms that folded documents hold.
+    -- A query, ready to score. The arrays run in parallel, by id, over the terms that folded documents hold.
     CREATE TYPE query AS (
         measure measure,
         alpha float8,

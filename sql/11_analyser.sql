@@ -99,6 +99,10 @@ RETURN CASE
     ELSE (ts_lexize(stemmer, word))[1]
 END;
 
+-- A chunk is hashed once for each of its words, so a long one goes by its digest.
+CREATE OR REPLACE FUNCTION chunk_key(chunk text) RETURNS text STABLE
+RETURN CASE WHEN octet_length(chunk) < 200 THEN chunk ELSE ' ' || encode(sha256(convert_to(chunk, 'UTF8')), 'hex') END;
+
 -- The terms of a batch of documents, numbered from 1. Each has as many texts as there are weights.
 -- A document with no terms has no row. The rules run once per distinct space-separated chunk.
 CREATE OR REPLACE FUNCTION analyse_texts(index indexes, texts text[], weights int[])
@@ -121,12 +125,13 @@ BEGIN
         WHERE chunk IS NOT NULL
     ),
     dictionary AS MATERIALIZED (
-        SELECT chunk, reduce(word, stop_set, stemmer, lemma) COLLATE "C" AS term
+        SELECT key, reduce(word, stop_set, stemmer, lemma) COLLATE "C" AS term
         FROM (
-            SELECT chunk, word, CASE WHEN lexicon_id IS NOT NULL THEN
+            SELECT key, word, CASE WHEN lexicon_id IS NOT NULL THEN
                 (SELECT lemma FROM lemmas WHERE index_id = lexicon_id AND lemmas.word = found.word)
             END AS lemma
-            FROM (SELECT DISTINCT chunk FROM chunks) AS distinct_chunks, words(chunk) AS found (word)
+            FROM (SELECT chunk, chunk_key(chunk) AS key FROM chunks GROUP BY chunk OFFSET 0) AS distinct_chunks,
+                 words(chunk) AS found (word)
             OFFSET 0
         ) AS looked_up
     )
@@ -134,7 +139,7 @@ BEGIN
     FROM (
         SELECT document_of, term, sum(weight) AS n
         FROM chunks
-        JOIN dictionary USING (chunk)
+        JOIN dictionary ON key = chunk_key(chunk)
         WHERE term IS NOT NULL
         GROUP BY document_of, term
     ) AS counted

@@ -54,6 +54,10 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION refuse_key(index_name text, key text) RETURNS void STABLE
+RETURN require(false, format('index "%s" has no key "%s"', index_name, key),
+               'Give the key of a row that you can see, as its column prints it.', 'SS004');
+
 CREATE OR REPLACE FUNCTION check_count(argument text, given int, minimum int) RETURNS void
 LANGUAGE plpgsql STABLE AS $$
 BEGIN

@@ -33,11 +33,14 @@ BEGIN ATOMIC
     SELECT * FROM terms WHERE corpus::bigint = corpus_id AND size_limit > size;
 END;
 
+CREATE OR REPLACE FUNCTION document_by_number(corpus_id int, wanted int) RETURNS SETOF documents STABLE
+BEGIN ATOMIC
+    SELECT * FROM documents WHERE corpus = corpus_id AND number = wanted OFFSET 0;
+END;
+
 CREATE OR REPLACE FUNCTION documents_numbered(corpus_id int, numbers int[]) RETURNS SETOF documents STABLE
 BEGIN ATOMIC
-    SELECT document.*
-    FROM unnest(numbers) AS wanted,
-         LATERAL (SELECT * FROM documents WHERE corpus = corpus_id AND number = wanted OFFSET 0) AS document;
+    SELECT document.* FROM unnest(numbers) AS wanted, document_by_number(corpus_id, wanted) AS document;
 END;
 
 CREATE OR REPLACE FUNCTION document_by_key(corpus_id int, wanted text) RETURNS SETOF documents STABLE

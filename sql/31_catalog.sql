@@ -81,6 +81,15 @@ BEGIN ATOMIC
     WHERE tgrelid = ANY (relations::oid[]) AND starts_with(tgname, prefix);
 END;
 
+-- SET EXPRESSION rewrites a generated column, and fires no trigger.
+CREATE OR REPLACE FUNCTION generation_of(source regclass, numbers int[]) RETURNS SETOF text STABLE
+BEGIN ATOMIC
+    SELECT coalesce(string_agg(pg_get_expr(adbin, adrelid), ', ' ORDER BY array_position(numbers, adnum::int)), '')
+    FROM pg_attrdef
+    WHERE adrelid = source AND array_position(numbers, adnum::int) > 0
+      AND (SELECT attgenerated FROM pg_attribute WHERE attrelid = source AND attnum = adnum) <> '';
+END;
+
 -- What has changed that no trigger could see, if anything.
 CREATE OR REPLACE FUNCTION problem_with(index indexes, numbers int[]) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
@@ -89,8 +98,6 @@ DECLARE
     prefix text := trigger_prefix(index.name);
 BEGIN
     RETURN (SELECT CASE
-        WHEN NOT EXISTS (SELECT FROM pg_class WHERE oid = index.source) THEN
-            'its table was dropped'
         WHEN EXISTS (SELECT FROM pg_inherits WHERE inhrelid = index.source)
             OR cardinality(relations) - 1
                <> (SELECT count(*) FROM pg_inherits WHERE inhparent = ANY (relations) AND NOT inhdetachpending) THEN
@@ -107,6 +114,8 @@ BEGIN
             OR EXISTS (SELECT FROM pg_attribute
                        WHERE attrelid = index.source AND attnum = ANY (numbers[:2]) AND NOT attnotnull) THEN
             'its key is no longer unique and NOT NULL'
+        WHEN index.generation <> (SELECT * FROM generation_of(index.source, numbers)) THEN
+            'the expression of a generated column changed'
         WHEN index.stemmer_edition <> stemmer_edition(index.language) THEN
             'this version of PostgreSQL may stem words differently from the one that built it'
     END);
@@ -129,12 +138,16 @@ $$;
 CREATE OR REPLACE FUNCTION is_read_committed() RETURNS boolean STABLE
 RETURN current_setting('transaction_isolation') IN ('read committed', 'read uncommitted');
 
+-- An index goes with its table. No trigger sees DROP TABLE, so its rows stay until the next administrative call.
+CREATE OR REPLACE VIEW live_indexes AS
+SELECT * FROM indexes WHERE EXISTS (SELECT FROM pg_class WHERE oid = source OFFSET 0);
+
 CREATE OR REPLACE FUNCTION index_named(wanted text) RETURNS indexes
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     index indexes;
 BEGIN
-    SELECT * INTO index FROM indexes WHERE name = wanted;
+    SELECT * INTO index FROM live_indexes WHERE name = wanted;
     IF NOT FOUND THEN
         RAISE EXCEPTION 'there is no index named "%"', wanted
             USING ERRCODE = 'SS001', HINT = 'The view simsearch.indexes, and the command status, list them.';

@@ -25,15 +25,14 @@ RETURN stamp
 CREATE OR REPLACE FUNCTION stamp_of(entry bigint) RETURNS bigint IMMUTABLE RETURN entry & ((1::bigint << 35) - 1);
 CREATE OR REPLACE FUNCTION number_of(entry bigint) RETURNS int IMMUTABLE RETURN (entry & max_documents())::int;
 CREATE OR REPLACE FUNCTION norm_class_of(entry bigint) RETURNS int IMMUTABLE RETURN ((entry >> 27) & 255)::int;
-CREATE OR REPLACE FUNCTION impact_of(entry bigint) RETURNS bigint IMMUTABLE RETURN -(entry >> 47);
+
+-- In 4096ths. One that was capped could be anything.
+CREATE OR REPLACE FUNCTION impact_of(entry bigint) RETURNS float8 IMMUTABLE
+RETURN CASE WHEN entry < -65534::bigint << 47 THEN 1e60 ELSE -(entry >> 47)::float8 END;
 
 -- A class holds the norms from its own least to the next class's. The first and the last are open-ended.
 CREATE OR REPLACE FUNCTION least_norm_in(class int) RETURNS float8 IMMUTABLE
 RETURN CASE class WHEN 0 THEN 1e-30 WHEN 256 THEN 1e30 ELSE 2::float8 ^ ((class - 96) / 8::float8) END;
-
--- weight / norm <= impact × this. A capped impact makes the product 1 or more, which is a bound too.
-CREATE OR REPLACE FUNCTION impact_unit(idf float8) RETURNS float8 IMMUTABLE
-RETURN greatest(idf / 4096, 1 / 65535::float8);
 
 CREATE OR REPLACE FUNCTION saturation_of(entry bigint, mean_length float8) RETURNS float8 IMMUTABLE
 RETURN bm25_saturation(((entry >> 44) & 7) / 7::float8, ((entry >> 35) & 511) * ((entry >> 35) & 511) / 16::float8, mean_length);
@@ -87,7 +86,7 @@ BEGIN ATOMIC
     SELECT CASE position WHEN 1 THEN first_start ELSE sorted[position] END, sorted[position:position + size - 1]
     FROM (
         SELECT size, generate_series(1, cardinality(sorted), size)
-        FROM (SELECT (cardinality(sorted) - 1) / ((cardinality(sorted) - 1) / 120 + 1) + 1) AS even (size)
+        FROM (SELECT greatest(cardinality(sorted) - 1, 0) / ((cardinality(sorted) - 1) / 120 + 1) + 1) AS even (size)
     ) AS cuts (size, position);
 END;
 

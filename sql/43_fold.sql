@@ -33,6 +33,7 @@ BEGIN ATOMIC
     DELETE FROM postings WHERE corpus = corpus_id;
     DELETE FROM documents WHERE corpus = corpus_id;
     DELETE FROM terms WHERE corpus = corpus_id;
+    DELETE FROM common_terms WHERE corpus = corpus_id;
     DELETE FROM doubts WHERE corpus = corpus_id;
     DELETE FROM vacancies WHERE corpus = corpus_id;
 END;
@@ -60,6 +61,8 @@ DECLARE
     corpus_id int := fold_terms.corpus.id;
     size bigint := fold_terms.corpus.size;
     idf idf := index.idf;
+    old_ids int[];
+    old_dfs int[];
     new_terms text[];
     new_dfs int[];
     new_ids int[];
@@ -81,9 +84,10 @@ BEGIN
     )
     -- A floor set when the corpus was half its size is safe, but too low to prune well.
     SELECT ARRAY(SELECT id FROM counted WHERE df * early_warning() > df_limit + 0.5 OR size > 2 * size_limit + 2),
-           array_agg(term), array_agg(df)
-    INTO strained, new_terms, new_dfs
-    FROM (SELECT term, df FROM changed WHERE id IS NULL ORDER BY df DESC) AS unknown;
+           known.*, unknown.*
+    INTO strained, old_ids, old_dfs, new_terms, new_dfs
+    FROM (SELECT array_agg(id), array_agg(df) FROM counted) AS known,
+         (SELECT array_agg(term), array_agg(df) FROM (SELECT * FROM changed WHERE id IS NULL ORDER BY df DESC) AS sorted) AS unknown;
 
     IF new_terms IS NOT NULL THEN
         SELECT * INTO corpus.last_term, new_ids FROM take_numbers(corpus_id, 't', cardinality(new_terms), corpus.last_term);
@@ -91,6 +95,7 @@ BEGIN
         SELECT corpus_id, id, floor, df, df_limit, size_limit, term
         FROM (SELECT unnest(new_ids), unnest(new_dfs), unnest(new_terms)) AS new (id, df, term), anchor(idf, size, df, 1);
     END IF;
+    PERFORM store_common_dfs(corpus_id, old_ids || new_ids, old_dfs || new_dfs);
 END
 $$;
 

@@ -84,7 +84,7 @@ BEGIN
         FROM (
             SELECT hashtext(key)
             FROM changes
-            WHERE writer = own_writer AND hashtext(tenant) = hashtext(wanted) AND sequence > 0 AND index_id = owner
+            WHERE writer = own_writer AND hashtext(tenant) = hashtext(wanted) AND writer <> 0 AND index_id = owner
             UNION
             (SELECT hashtext(key) FROM changes_of(owner, wanted) LIMIT 16)
         ) AS chosen (key_hash),

@@ -12,6 +12,8 @@ DECLARE
     fresh tid[] := '{}';
     gone int[] := '{}';
     changed_df jsonb;
+    changed_ids int[];
+    changed_dfs int[];
     size bigint;
     total_length numeric;
 BEGIN
@@ -29,12 +31,14 @@ BEGIN
     IF fresh <> '{}' OR gone <> '{}' THEN
         size := size + cardinality(fresh) - cardinality(gone);
         total_length := total_length + length_difference(owner, corpus.id, fresh, gone);
-        SELECT jsonb_object_agg(term, df) INTO changed_df FROM changed_terms(owner, corpus.id, fresh, gone);
+        SELECT jsonb_object_agg(term, df), array_agg(id) FILTER (WHERE id > 0), array_agg(df) FILTER (WHERE id > 0)
+        INTO changed_df, changed_ids, changed_dfs
+        FROM changed_terms(owner, corpus.id, fresh, gone);
     END IF;
 
     RETURN ROW(
         owner, corpus.id, index.tf, index.idf, size, greatest(total_length, 1)::float8 / greatest(size, 1),
-        corpus.least_norm, corpus.greatest_norm, fresh, gone, changed_df
+        corpus.least_norm, corpus.greatest_norm, fresh, gone, changed_df, changed_ids, changed_dfs
     )::snapshot;
 END
 $$;
@@ -93,7 +97,7 @@ BEGIN
         WHERE number <> ALL (seen.gone);
     END IF;
     IF terms IS NULL THEN
-        RAISE EXCEPTION 'index "%" has no key "%"', index.name, wanted USING ERRCODE = 'SS004';
+        PERFORM refuse_key(index.name, wanted);
     END IF;
 END
 $$;

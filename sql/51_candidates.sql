@@ -1,11 +1,11 @@
 -- Which documents are worth scoring. A candidate comes with a ceiling: a value of the bounding measure that it
--- cannot exceed, unless it is a suspect.
+-- cannot exceed, unless it is a suspect. Ceilings are returned negated, so that they ascend for width_bucket.
 
 -- The query's terms. An entry adds at most unit × its impact to the cosine (for BM25, unit × its saturation to
 -- the score), and weight is the term's part of the query's unit vector.
 CREATE OR REPLACE FUNCTION query_terms(query query) RETURNS TABLE (id int, df int, weight float8, unit float8) IMMUTABLE
 BEGIN ATOMIC
-    SELECT id, df, weight, CASE (query).measure WHEN 'bm25' THEN factor ELSE weight * impact_unit(idf) END
+    SELECT id, df, weight, CASE (query).measure WHEN 'bm25' THEN factor ELSE weight * idf / 4096 END
     FROM (
         SELECT id, df, idf, factor, CASE (query).measure WHEN 'bm25' THEN factor ELSE factor / idf / sqrt((query).square) END
         FROM (SELECT unnest((query).ids), unnest((query).dfs), unnest((query).idfs), unnest((query).factors))
@@ -61,7 +61,7 @@ BEGIN
         SELECT id, unit, 2.2 * sum(unit) OVER (ORDER BY df / unit DESC, id) < 0.6 * threshold AS is_left_out
         FROM query_terms(query)
     )
-    SELECT array_agg(number), array_agg(ceiling) INTO numbers, ceilings
+    SELECT array_agg(number), array_agg(-ceiling) INTO numbers, ceilings
     FROM (
         SELECT number_of(entry) AS number,
                sum(unit * saturation_of(entry, mean_length))
@@ -117,12 +117,12 @@ BEGIN
     SELECT array_agg(id), array_agg(unit), array_agg(cut), sum(unit * cut), max(norm_left_out)
     INTO ids, units, cuts, cut_off, left_out
     FROM ranked, split, LATERAL (
-        SELECT floor(least((spare - norm_left_out * open_gain) / top_gain * share / shares / unit, 65535))::bigint
+        SELECT floor(least((spare - norm_left_out * open_gain) / top_gain * share / shares / unit, 65534))::bigint
     ) AS allotted (cut)
     WHERE norm_so_far >= for_terms;
     least_sum := (threshold - left_out * open_gain) / top_gain - cut_off;
 
-    SELECT array_agg(number), array_agg(ceiling) INTO numbers, ceilings
+    SELECT array_agg(number), array_agg(-ceiling) INTO numbers, ceilings
     FROM (
         SELECT number_of(stamp) AS number, CASE measure WHEN 'cosine' THEN above_cuts + cut_off + left_out ELSE (
             SELECT (above_cuts + cut_off) * best_gain(measure, alpha, low, high) + left_out * best_gain(measure, alpha, low, 1e40)

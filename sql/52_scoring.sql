@@ -15,7 +15,7 @@ BEGIN
             array_agg(idf) FILTER (WHERE is_folded),
             array_agg(query_factor(measure, seen.size, n, df, idf, weight)) FILTER (WHERE is_folded)
         )::query
-        FROM (SELECT *, id IS NOT NULL AND df > 0 AS is_folded FROM weigh(seen, terms, counts)) AS weighed
+        FROM (SELECT *, id IS NOT NULL AND df > 0 AS is_folded FROM weigh(seen, terms, counts) ORDER BY id) AS weighed
     );
 END
 $$;
@@ -65,79 +65,97 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION best_of(hits hit[], top int, min_score float8) RETURNS hit[]
-LANGUAGE plpgsql IMMUTABLE AS $$
-BEGIN
-    RETURN ARRAY(SELECT hit FROM unnest(hits) AS hit WHERE score >= min_score ORDER BY score DESC, key LIMIT top);
-END
-$$;
-
 -- What a bound must reach to be of interest, given the best hits so far.
 CREATE OR REPLACE FUNCTION threshold_after(hits hit[], top int, min_score float8, measure measure) RETURNS float8 IMMUTABLE
 RETURN threshold_for(measure, coalesce((hits[top]).score, min_score));
 
--- Scores folded documents into the best hits so far. Their dot products are cheap, but a live norm needs the df
--- of every term. So with b >= bound² they are taken best first, until the next cannot get in.
+-- The dot products of folded documents with the query (for BM25, their scores), best ceiling first. As
+-- b >= bound², the measure at the bound is a ceiling. The ceilings are negated, for width_bucket.
+CREATE OR REPLACE FUNCTION multiply(
+    seen snapshot, query query, candidates int[], excluded int[], are_suspects boolean, threshold float8,
+    OUT numbers int[], OUT products float8[], OUT ceilings float8[]
+) LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    corpus_id int := seen.corpus;
+    tf tf := seen.tf;
+    mean_length float8 := seen.mean_length;
+    measure measure := bounding_measure(query.measure);
+    ids int[] := query.ids;
+    factors float8[] := query.factors;
+BEGIN
+    SELECT array_agg(number), array_agg(product), array_agg(-ceiling)
+    INTO numbers, products, ceilings
+    FROM (
+        SELECT number, product, CASE WHEN are_suspects THEN 'Infinity'
+            ELSE score_of(measure, query.alpha, product, query.square, (bound * tf_scale(tf, length)) ^ 2) END AS ceiling
+        FROM (SELECT unnest(candidates) EXCEPT SELECT unnest(excluded)) AS remaining (wanted),
+             document_by_number(corpus_id, wanted), LATERAL (
+            SELECT sum(factors[width_bucket(term, ids)] * term_value(measure, tf, n, length, mean_length)) AS product
+            FROM unpack(terms, counts)
+            WHERE (term IN (SELECT unnest(ids))) IS TRUE
+        ) AS summed
+        WHERE product IS NOT NULL
+        ORDER BY ceiling DESC
+        OFFSET 0
+    ) AS bounded
+    WHERE ceiling >= threshold;
+END
+$$;
+
+-- Takes documents into the best hits so far. A live norm needs the df of every term, so they are scored best
+-- first, a few at a time, until the next cannot get in.
 CREATE OR REPLACE FUNCTION admit(
-    seen snapshot, query query, candidates int[], are_suspects boolean, hits hit[], top int, min_score float8
+    seen snapshot, query query, common_dfs int[], candidates int[], excluded int[], are_suspects boolean,
+    hits hit[], top int, min_score float8
 ) RETURNS hit[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
     corpus_id int := seen.corpus;
     tf tf := seen.tf;
     idf idf := seen.idf;
     size float8 := seen.size;
-    mean_length float8 := seen.mean_length;
     changed_df jsonb := seen.changed_df || '{}';
     measure measure := query.measure;
     threshold float8 := threshold_after(hits, top, min_score, measure);
     numbers int[];
-    keys text[];
     products float8[];
     ceilings float8[];
-    batch_start int := 1;
-    batch_end int;
+    done int := 0;
+    up_to int;
 BEGIN
-    SELECT array_agg(number), array_agg(key), array_agg(product), array_agg(-ceiling)
-    INTO numbers, keys, products, ceilings
-    FROM (
-        SELECT number, key, product, CASE WHEN are_suspects THEN 'Infinity'
-            ELSE score_of(bounding_measure(measure), query.alpha, product, query.square, norm * norm) END AS ceiling
-        FROM (
-            SELECT number, min(key) AS key, min(bound * tf_scale(tf, length)) AS norm,
-                   sum(factor * term_value(measure, tf, n, length, mean_length)) AS product
-            FROM documents_numbered(corpus_id, candidates)
-            CROSS JOIN unpack(terms, counts)
-            JOIN unnest(query.ids, query.factors) AS asked (term, factor) USING (term)
-            GROUP BY number
-        ) AS multiplied
-        ORDER BY ceiling DESC
-    ) AS bounded
-    WHERE ceiling >= threshold;
-
-    IF measure = 'bm25' THEN
-        RETURN best_of(hits || ARRAY(SELECT ROW(unnest(keys), rounded(unnest(products)))::hit), top, min_score);
-    END IF;
-
+    SELECT * INTO numbers, products, ceilings FROM multiply(seen, query, candidates, excluded, are_suspects, threshold);
     LOOP
-        batch_end := least(
+        up_to := least(
             width_bucket(-threshold, ceilings),
-            batch_start - 1 + greatest(coalesce(top, max_documents()) - cardinality(hits), batch_start / 2, 4)::bigint
+            done + greatest(coalesce(top, max_documents()) - cardinality(hits), done / 2, 5)::bigint
         );
-        EXIT WHEN ceilings IS NULL OR batch_end < batch_start;
-        hits := best_of(hits || ARRAY(
-            SELECT ROW(given.key, rounded(score_of(measure, query.alpha, product, query.square, square)))::hit
-            FROM unnest(numbers[batch_start:batch_end], keys[batch_start:batch_end], products[batch_start:batch_end]) AS given (wanted, key, product), LATERAL (
-                SELECT sum(weight * weight) AS square
-                FROM (
-                    SELECT tf_of(tf, n, length) * idf_of(idf, size, live_df(changed_df, stored.term, df)) AS weight
-                    FROM documents, unpack(terms, counts) AS counted, term_by_id(corpus_id, counted.term) AS stored
-                    WHERE documents.corpus = corpus_id AND number = wanted
-                    OFFSET 0
-                ) AS weighed
-            ) AS normed
-        ), top, min_score);
+        EXIT WHEN ceilings IS NULL OR up_to <= done;
+        hits := ARRAY(
+            SELECT ROW(key, score)::hit
+            FROM (
+                SELECT * FROM unnest(hits)
+                UNION ALL
+                SELECT key, rounded(score_of(measure, query.alpha, product, query.square, square))
+                FROM unnest(numbers[done + 1:up_to], products[done + 1:up_to]) AS given (wanted, product),
+                     document_by_number(corpus_id, wanted), LATERAL (
+                    SELECT sum((unscaled_tf(tf, n) * idf_of(idf, size, df)) ^ 2) * tf_scale(tf, length) ^ 2 AS square
+                    FROM (
+                        SELECT n, coalesce(
+                            common_dfs[page_of(term)][slot_of(term)],
+                            (SELECT live_df(changed_df, stored.term, df) FROM term_by_id(corpus_id, counted.term) AS stored)
+                        ) AS df
+                        FROM unpack(terms, counts) AS counted
+                        WHERE measure <> 'bm25'
+                        OFFSET 0
+                    ) AS looked_up
+                ) AS normed
+                OFFSET 0
+            ) AS scored
+            WHERE score >= min_score
+            ORDER BY score DESC, key
+            LIMIT top
+        );
         threshold := threshold_after(hits, top, min_score, measure);
-        batch_start := batch_end + 1;
+        done := up_to;
     END LOOP;
     RETURN hits;
 END

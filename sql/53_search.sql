@@ -1,29 +1,18 @@
 -- The search itself: score a few promising documents, then all that could still beat them.
 
--- The places in the list of those documents that are not excluded and, if there is such a list, are among it.
--- IS TRUE keeps the planner from turning IN around: the candidates are hashed, and among is only read.
-CREATE OR REPLACE FUNCTION eligible(corpus_id int, numbers int[], excluded int[], among text[]) RETURNS int[]
-LANGUAGE plpgsql STABLE AS $$
+-- Those of these documents that are not among the keys. IS TRUE keeps the planner from turning IN around: the
+-- few documents are hashed, and the many keys only read.
+CREATE OR REPLACE FUNCTION not_among(corpus_id int, numbers int[], among text[]) RETURNS int[]
+LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN
-    IF among IS NOT NULL THEN
+    RETURN ARRAY(
         WITH candidates AS MATERIALIZED (SELECT number, key FROM documents_numbered(corpus_id, numbers))
-        SELECT excluded || array_agg(number) INTO excluded
+        SELECT number
         FROM candidates
         WHERE key NOT IN (
             SELECT listed FROM (SELECT unnest(among)) AS given (listed) WHERE (listed IN (SELECT key FROM candidates)) IS TRUE
-        );
-    END IF;
-    RETURN ARRAY(
-        SELECT position FROM unnest(numbers) WITH ORDINALITY AS given (number, position)
-        WHERE number NOT IN (SELECT unnest(excluded))
+        )
     );
-END
-$$;
-
-CREATE OR REPLACE FUNCTION pick(items anyarray, positions int[]) RETURNS anyarray
-LANGUAGE plpgsql IMMUTABLE AS $$
-BEGIN
-    RETURN ARRAY(SELECT items[position] FROM unnest(positions) AS position);
 END
 $$;
 
@@ -36,51 +25,51 @@ DECLARE
     corpus_id int := seen.corpus;
     share float8 := least(1, coalesce(cardinality(among), seen.size) / greatest(seen.size, 1)::float8);
     hits hit[] := '{}';
-    settled int[] := seen.gone;  -- documents that are scored already, or must not be
+    excluded int[] := seen.gone;  -- documents that are scored already, or must not be
+    dfs int[];
     numbers int[];
     ceilings float8[];
-    positions int[];
-    batch_start int := 1;
-    batch_end int;
+    done int := 0;
+    up_to int;
 BEGIN
     IF seen.fresh <> '{}' THEN
-        hits := best_of(ARRAY(
-            SELECT hit FROM unnest(fresh_hits(seen, query, terms, counts)) AS hit
-            WHERE key IS DISTINCT FROM own_key AND (among IS NULL OR key IN (SELECT unnest(among)))
-        ), top, min_score);
+        hits := ARRAY(
+            SELECT hit
+            FROM unnest(fresh_hits(seen, query, terms, counts)) AS hit
+            WHERE score >= min_score AND key IS DISTINCT FROM own_key AND (among IS NULL OR key IN (SELECT unnest(among)))
+            ORDER BY score DESC, key
+            LIMIT top
+        );
     END IF;
     IF query.ids IS NULL THEN
         RETURN hits;
     END IF;
     IF own_key IS NOT NULL THEN
-        settled := settled || ARRAY(SELECT number FROM document_by_key(corpus_id, own_key));
+        excluded := excluded || ARRAY(SELECT number FROM document_by_key(corpus_id, own_key));
+    END IF;
+    IF measure <> 'bm25' THEN
+        dfs := common_dfs(seen);
+        numbers := suspects(seen);
+    END IF;
+    IF numbers <> '{}' THEN
+        hits := admit(seen, query, dfs, numbers, excluded || not_among(corpus_id, numbers, among), true, hits, top, min_score);
+        excluded := excluded || numbers;
     END IF;
 
     -- A short list costs less to score than to search for.
-    IF cardinality(among) <= tune('direct', 4) * sqrt(seen.size) THEN
-        numbers := ARRAY(
-            SELECT number FROM unnest(among) AS listed, document_by_key(corpus_id, listed) EXCEPT SELECT unnest(settled)
-        );
-        positions := CASE WHEN measure <> 'bm25' THEN suspects(seen) END;
-        RETURN admit(seen, query, numbers, positions <> '{}', hits, top, min_score);
-    END IF;
-
-    numbers := CASE WHEN measure <> 'bm25' THEN suspects(seen) END;
-    IF numbers <> '{}' THEN
-        numbers := pick(numbers, eligible(corpus_id, numbers, settled, among));
-        hits := admit(seen, query, numbers, true, hits, top, min_score);
-        settled := settled || numbers;
+    IF cardinality(among) <= tune('direct', 3) * sqrt(seen.size) THEN
+        numbers := ARRAY(SELECT number FROM unnest(among) AS listed, document_by_key(corpus_id, listed));
+        RETURN admit(seen, query, dfs, numbers, excluded, false, hits, top, min_score);
     END IF;
 
     IF top IS NOT NULL OR budget IS NOT NULL THEN
         numbers := promising(
             seen, query,
-            coalesce(budget, least(1e9, (tune('seed', 300) + top::float8 * tune('seedtop', 5) * sqrt(cardinality(query.ids))) / sqrt(share))::int),
-            (CASE WHEN budget IS NULL THEN tune('pick', 2) ELSE 12 END * top / share)::bigint + cardinality(settled)
+            coalesce(budget, least(1e9, (tune('seed', 300) + top::float8 * tune('seedtop', 20) * sqrt(cardinality(query.ids))) / sqrt(share))::int),
+            (CASE WHEN budget IS NULL THEN tune('pick', 2) ELSE 12 END * top / share)::bigint + cardinality(seen.gone)
         );
-        numbers := pick(numbers, eligible(corpus_id, numbers, settled, among));
-        hits := admit(seen, query, numbers, false, hits, top, min_score);
-        settled := settled || numbers;
+        hits := admit(seen, query, dfs, numbers, excluded || not_among(corpus_id, numbers, among), false, hits, top, min_score);
+        excluded := excluded || numbers;
     END IF;
     IF budget IS NOT NULL THEN
         RETURN hits;
@@ -91,19 +80,17 @@ BEGIN
     ELSE
         SELECT * INTO numbers, ceilings FROM vector_candidates(seen, query, threshold_after(hits, top, min_score, measure));
     END IF;
-    positions := eligible(corpus_id, numbers, settled, among);
-    numbers := pick(numbers, positions);
-    ceilings := ARRAY(SELECT -ceilings[position] FROM unnest(positions) AS position);
+    excluded := excluded || not_among(corpus_id, numbers, among);
 
     -- The threshold rises as hits come in, so take the candidates in batches.
     LOOP
-        batch_end := least(
+        up_to := least(
             width_bucket(-threshold_after(hits, top, min_score, measure), ceilings),
-            coalesce(top, max_documents())::bigint + tune('batch', 50)::int + 3 * batch_start
+            (coalesce(top, max_documents()) + tune('batch', 50)) / share + 3 * done
         );
-        EXIT WHEN batch_end < batch_start;
-        hits := admit(seen, query, numbers[batch_start:batch_end], false, hits, top, min_score);
-        batch_start := batch_end + 1;
+        EXIT WHEN ceilings IS NULL OR up_to <= done;
+        hits := admit(seen, query, dfs, numbers[done + 1:up_to], excluded, false, hits, top, min_score);
+        done := up_to;
     END LOOP;
     RETURN hits;
 END

@@ -47,9 +47,7 @@ BEGIN
                   HINT = format('It takes SELECT on the indexed columns, and the key, of %s.', index.source);
     ELSIF problem IS NOT NULL THEN
         RAISE EXCEPTION 'index "%" is stale: %', name, problem
-            USING ERRCODE = 'SS005', HINT = CASE WHEN problem = 'its table was dropped'
-                THEN format('Drop it, or create it anew: there is nothing to rebuild. SELECT simsearch.drop_index(%L)', name)
-                ELSE format('SELECT simsearch.rebuild(%L)', name) END;
+            USING ERRCODE = 'SS005', HINT = format('SELECT simsearch.rebuild(%L)', name);
     ELSIF NOT index.is_ready THEN
         RAISE EXCEPTION 'index "%" is not populated yet', name
             USING ERRCODE = 'SS006', HINT = format('CALL simsearch.populate(%L)', name);
@@ -142,7 +140,7 @@ CREATE OR REPLACE FUNCTION sole_tenant(target target, key text, tenants text[]) 
 LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
 BEGIN
     IF key IS NULL OR tenants = '{}' THEN
-        RAISE EXCEPTION 'index "%" has no key "%"', target.name, key USING ERRCODE = 'SS004';
+        PERFORM refuse_key(target.name, key);
     ELSIF cardinality(tenants) > 1 THEN
         RAISE EXCEPTION 'more than one tenant of index "%" has the key "%"', target.name, key
             USING ERRCODE = 'SS003', HINT = 'Add the argument tenant.';

@@ -30,7 +30,7 @@ BEGIN
         WHEN relnamespace = 'simsearch_private'::regnamespace THEN 'belongs to simsearch'
     END) AS judged (reason)
     WHERE oid = ANY (relations_of(source)::oid[]) AND reason IS NOT NULL;
-    PERFORM require(refusal IS NULL, refusal, NULL, 'SS007');
+    PERFORM require(refusal IS NULL, refusal, 'The source must be a permanent table, plain or partitioned, outside any inheritance.', 'SS007');
 END
 $$;
 
@@ -89,7 +89,8 @@ BEGIN
     IF NOT EXISTS (SELECT FROM unique_orders(source, numbers[1], numbers[2])) THEN
         PERFORM require(
             NOT EXISTS (SELECT FROM pg_index WHERE indrelid = source AND NOT indimmediate AND numbers[1] = ANY (indkey)),
-            format('the key "%s" is deferrable, so two rows can hold it at once', names[1]), NULL, 'SS007'
+            format('the key "%s" is deferrable, so two rows can hold it at once', names[1]),
+            'Give it a unique constraint that is NOT DEFERRABLE.', 'SS007'
         );
         PERFORM require(false, format('the key "%s" is not unique', names[1]),
                         'It needs a unique index, alone or with the tenant.');
@@ -107,22 +108,23 @@ BEGIN ATOMIC
                     FROM unnest(names) WITH ORDINALITY AS given (name, position) WHERE name IS NOT NULL GROUP BY 1)
     SELECT source, suffix, events, details
     FROM pg_class, (VALUES
-        ('r', 'insert', 'INSERT', 'REFERENCING NEW TABLE AS written FOR EACH STATEMENT '
+        ('r', 'insert', 'AFTER INSERT', 'REFERENCING NEW TABLE AS written FOR EACH STATEMENT '
                                   'WHEN (current_setting(''session_replication_role'') <> ''replica'')'),
-        ('r', 'delete', 'DELETE', 'REFERENCING OLD TABLE AS written FOR EACH STATEMENT '
+        ('r', 'delete', 'AFTER DELETE', 'REFERENCING OLD TABLE AS written FOR EACH STATEMENT '
                                   'WHEN (current_setting(''session_replication_role'') <> ''replica'')'),
-        ('r', 'replica', 'INSERT OR DELETE', 'FOR EACH ROW'),
-        ('p', 'rows', 'INSERT OR DELETE', 'FOR EACH ROW'),
-        (NULL, 'update', 'UPDATE', (
+        ('r', 'replica', 'AFTER INSERT OR DELETE', 'FOR EACH ROW'),
+        ('p', 'rows', 'AFTER INSERT OR DELETE', 'FOR EACH ROW'),
+        (NULL, 'update', 'AFTER UPDATE', (
             SELECT format('FOR EACH ROW WHEN (%s)', string_agg(
                 format('OLD.%1$s::text COLLATE "C" IS DISTINCT FROM NEW.%1$s::text', name), ' OR ' ORDER BY position
             )) FROM listed
         )),
-        (NULL, 'columns', (SELECT 'UPDATE OF ' || string_agg(name, ', ' ORDER BY position) FROM listed), 'FOR EACH ROW WHEN (false)')
+        (NULL, 'columns', (SELECT 'AFTER UPDATE OF ' || string_agg(name, ', ' ORDER BY position) FROM listed), 'FOR EACH ROW WHEN (false)')
     ) AS wanted (kind, suffix, events, details)
     WHERE oid = source AND coalesce(kind, relkind::text) = relkind::text
     UNION ALL
-    SELECT oid, 'truncate', 'TRUNCATE', 'FOR EACH STATEMENT'
+    -- BEFORE, because a trigger of the host's may fill the table again.
+    SELECT oid, 'truncate', 'BEFORE TRUNCATE', 'FOR EACH STATEMENT'
     FROM pg_class
     WHERE oid = ANY (relations_of(source)::oid[]) AND relkind = 'r';
 END;
@@ -148,7 +150,7 @@ DECLARE
 BEGIN
     -- OR REPLACE, because DROP TRIGGER would lock out the table's readers for the whole of a rebuild.
     RETURN ARRAY(
-        SELECT format('CREATE OR REPLACE TRIGGER %I AFTER %s ON %s %s EXECUTE FUNCTION simsearch.record_write(%L, %L, %L)',
+        SELECT format('CREATE OR REPLACE TRIGGER %I %s ON %s %s EXECUTE FUNCTION simsearch.record_write(%L, %L, %L)',
                       prefix || suffix, events, relation, details, index.id, places, numbers)
         FROM trigger_definitions(index.source, index.original_names)
     ) || ARRAY(

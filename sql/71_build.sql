@@ -59,12 +59,8 @@ $$;
 
 CREATE OR REPLACE FUNCTION source_of(name text) RETURNS regclass
 LANGUAGE plpgsql SECURITY DEFINER AS $$
-DECLARE
-    source regclass := (index_named(name)).source;
 BEGIN
-    PERFORM require(EXISTS (SELECT FROM pg_class WHERE oid = source), format('the table of index "%s" was dropped', name),
-                    'Drop the index, or create it anew.', 'SS005');
-    RETURN source;
+    RETURN (index_named(name)).source;
 END
 $$;
 
@@ -80,6 +76,12 @@ BEGIN
     DELETE FROM lemmas WHERE index_id = owner;
 END
 $$;
+
+CREATE OR REPLACE FUNCTION delete_orphans() RETURNS void
+BEGIN ATOMIC
+    SELECT delete_index(id)
+    FROM (SELECT id FROM indexes WHERE id NOT IN (SELECT id FROM live_indexes) FOR UPDATE SKIP LOCKED) AS orphans;
+END;
 
 -- The lexicon's first two columns, row after row, read with the caller's privileges.
 CREATE OR REPLACE FUNCTION lexicon_query(lexicon regclass) RETURNS text
@@ -120,18 +122,15 @@ BEGIN
         PERFORM check_read_committed('building an index');
     END IF;
 
-    -- The name of an index whose table was dropped is free.
-    PERFORM delete_index(id)
-    FROM indexes
-    WHERE name = index_name AND NOT EXISTS (SELECT FROM pg_class WHERE oid = indexes.source);
+    PERFORM delete_orphans();
 
     INSERT INTO indexes (
-        name, source, relations, trigger_count, original_names, weights, language, stop_words, stop_set,
+        name, source, relations, trigger_count, original_names, generation, weights, language, stop_words, stop_set,
         stemmer, stemmer_edition, lexicon, tf, idf
     )
     VALUES (
         index_name, source, relations_of(source), (SELECT count(*) FROM expected_triggers(source, names)), names,
-        ARRAY(SELECT unnest(weights)), language, stop_words, stop_set(coalesce(stop_words, more_stop_words(language))),
+        (SELECT * FROM generation_of(source, numbers)), ARRAY(SELECT unnest(weights)), language, stop_words, stop_set(coalesce(stop_words, more_stop_words(language))),
         stemmer_for(language, stop_words IS NOT NULL), stemmer_edition(language), lexicon,
         choice('tf', tf, enum_range(NULL::tf)::text[])::tf, choice('idf', idf, enum_range(NULL::idf)::text[])::idf
     )
@@ -296,6 +295,7 @@ BEGIN
         PERFORM check_owner(caller, index.source);
     END IF;
     PERFORM check_read_committed('maintain');
+    PERFORM delete_orphans();
     PERFORM FROM indexes WHERE id = index.id AND is_ready FOR NO KEY UPDATE;
     IF FOUND THEN
         PERFORM fold_everything(index, true);
@@ -309,7 +309,9 @@ LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
     index indexes;
 BEGIN
-    IF if_exists AND NOT EXISTS (SELECT FROM indexes WHERE name = index_name) THEN
+    IF NOT EXISTS (SELECT FROM live_indexes WHERE name = index_name)
+        AND (if_exists OR EXISTS (SELECT FROM indexes WHERE name = index_name))
+    THEN
         RETURN NULL;
     END IF;
     index := index_named(index_name);
@@ -321,6 +323,7 @@ $$;
 CREATE OR REPLACE FUNCTION forget(index_name text, builder name) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 BEGIN
-    PERFORM check_owner(builder, source), delete_index(id) FROM indexes WHERE name = index_name;
+    PERFORM check_owner(builder, source), delete_index(id) FROM live_indexes WHERE name = index_name;
+    PERFORM delete_orphans();
 END
 $$;

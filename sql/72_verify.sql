@@ -120,9 +120,9 @@ BEGIN
     SELECT index.id, index.name, index.source, names[1], names[3:], index.weights, names[2], index.language,
            index.stop_words, index.lexicon, index.tf::text, index.idf::text, problem_with(index, numbers),
            index.is_ready, may_read(reader, index.source, numbers)
-    FROM indexes AS index, current_names(index) AS names,
+    FROM live_indexes AS live, index_by_id(live.id) AS index, current_names(index) AS names,
          column_numbers(index.source, trigger_prefix(index.name), index.id) AS numbers
-    WHERE has_any_column_privilege(reader, index.source, 'SELECT, INSERT, UPDATE') IS NOT FALSE;
+    WHERE has_any_column_privilege(reader, index.source, 'SELECT, INSERT, UPDATE');
 END
 $$;
 
