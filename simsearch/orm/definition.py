@@ -6,6 +6,7 @@ The statements hold their values as quoted literals, so that an offline migratio
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, asdict, dataclass, fields
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from psycopg import sql
 from sqlalchemy import Connection, Table, text
@@ -77,6 +78,10 @@ class Definition(NamedTuple):
     settings: Settings
 
 
+# Not in Table.info, which Alembic would print into the host's migrations.
+_declarations: WeakKeyDictionary[Table, dict[str, Definition]] = WeakKeyDictionary()
+
+
 def create(index: Definition, concurrently: bool = False) -> list[str]:
     """With `concurrently`, statements for autocommit, which take up an interrupted build if run again."""
     place = {"source": sql_name(index.table, index.schema), "key": index.key, "tenant": index.tenant}
@@ -105,12 +110,11 @@ def reflect(connection: Connection) -> list[Definition]:
 
 def declared_on(table: Table) -> dict[str, Definition]:
     """The definitions that a table carries, by name."""
-    definitions: dict[str, Definition] = table.info.get("simsearch", {})
-    return definitions
+    return _declarations.get(table, {})
 
 
 def declare(table: Table, definition: Definition) -> None:
-    table.info["simsearch"] = {**declared_on(table), definition.name: definition}
+    _declarations[table] = {**declared_on(table), definition.name: definition}
 
 
 def sql_name(table: str, schema: str | None) -> str:

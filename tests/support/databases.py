@@ -40,7 +40,7 @@ def execute(url, statement, parameters=None):
     """Run a statement on a connection of its own, and return its rows, if any."""
     with psycopg.connect(url, autocommit=True) as connection:
         cursor = connection.execute(statement, parameters)
-        return cursor.fetchall() if cursor.description else None
+        return None if cursor.description is None else cursor.fetchall()
 
 
 def install(url):
