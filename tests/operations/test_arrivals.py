@@ -147,6 +147,8 @@ def test_a_generated_column(connection):
     connection.execute("UPDATE notes SET draft = 'OTTER' WHERE id = 2")
     assert notes.found(connection, "otter") == [2]
     notes.assert_exact(connection)
+    connection.execute("ALTER TABLE notes RENAME draft TO original")
+    notes.assert_exact(connection)
 
 
 @tables
@@ -166,6 +168,9 @@ def test_logical_replication(cluster_database, table):
         source.execute("SELECT pg_create_logical_replication_slot(%s, 'pgoutput')", [slot])
         copy.execute(table)
         notes.create_index(copy)
+        # From PostgreSQL 16 on, changes to an ordinary role's table are applied under restrictions.
+        for (name,) in copy.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall():
+            copy.execute(f"ALTER TABLE {name} OWNER TO pg_database_owner")
         copy.execute(
             f"CREATE SUBSCRIPTION {slot} CONNECTION '{source_url}' PUBLICATION everything"
             " WITH (create_slot = false)"
@@ -181,3 +186,13 @@ def test_logical_replication(cluster_database, table):
             assert_follows()
         finally:
             copy.execute(f"DROP SUBSCRIPTION {slot}")
+
+
+def test_a_publication_of_all_tables_fails_no_write(cluster_database):
+    """PostgreSQL refuses to change a published table whose rows it cannot identify, ours included."""
+    with notes.connect(cluster_database()) as connection:
+        connection.execute("CREATE PUBLICATION everything FOR ALL TABLES")
+        notes.create(connection)
+        notes.assert_keeps_indexing(connection)
+        connection.execute("TRUNCATE notes; TRUNCATE notes")
+        notes.assert_rebuild_mends(connection)

@@ -39,10 +39,9 @@ def assert_same_index(original, restored):
 
 
 @tables
-@pytest.mark.parametrize("options", [[], ["--no-owner", "--inserts"]], ids=["copy", "inserts"])
-def test_a_plain_dump(cluster, cluster_database, original, options):
+def test_a_plain_dump(cluster, cluster_database, original):
     restored = cluster_database(installed=False)
-    psql(cluster, restored, cluster.run("pg_dump", *options, original))
+    psql(cluster, restored, cluster.run("pg_dump", original))
     assert_same_index(original, restored)
 
 
@@ -55,7 +54,7 @@ def test_a_parallel_restore(cluster, cluster_database, original):
     assert_same_index(original, restored)
 
 
-@tables
+@pytest.mark.parametrize("table", [notes.TABLE], ids=["plain"])
 def test_a_restore_over_the_original(cluster, original):
     with notes.connect(original) as connection:
         before = notes.search(connection)

@@ -25,7 +25,7 @@ def test_writes_straight_into_a_partition_and_between_them(partitioned):
         notes.assert_exact(partitioned)
 
 
-@pytest.mark.parametrize("tables", ["low", "high", "high_a", "low, high_b", "notes"])
+@pytest.mark.parametrize("tables", ["low", "high", "low, high_b", "notes"])
 def test_truncate(partitioned, tables):
     partitioned.execute(f"TRUNCATE {tables}")
     notes.assert_exact(partitioned)

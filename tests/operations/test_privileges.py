@@ -1,6 +1,6 @@
 """No role here is a superuser. One installs simsearch, another owns the table, and the rest use it."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import product
 
 import psycopg
@@ -21,6 +21,7 @@ ROWS = f"""
 """
 HIDE_TEAM_3 = "ALTER TABLE notes ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON notes USING (team <> 3)"
 FORCE = "ALTER TABLE notes FORCE ROW LEVEL SECURITY"
+TRIGGERS_ON_NOTES = "SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE tgrelid = 'notes'::regclass"
 
 READABLE_RELATIONS = """
     SELECT oid::regclass::text FROM pg_class
@@ -146,11 +147,15 @@ def test_only_the_tables_owner_manages_its_index(site):
     for call in (
         "create_index('mine', 'notes', '{body}')",
         "rebuild('notes')",
-        "maintain('notes')",
         "populate_step('notes')",
         "drop_index('notes')",
     ):
         assert notes.refusal(application, f"SELECT simsearch.{call}").sqlstate == DENIED, call
+
+    application.execute("SELECT simsearch.maintain('notes')")
+    assert (
+        notes.refusal(site.role("SELECT ON notes"), "SELECT simsearch.maintain('notes')").sqlstate == DENIED
+    )
 
     site.admin.execute(f"ALTER TABLE notes OWNER TO {application.info.user}")
     assert notes.refusal(site.owner, "SELECT simsearch.drop_index('notes')").sqlstate == DENIED
@@ -310,4 +315,35 @@ def test_a_callers_own_objects_do_not_stand_in_for_ours(site):
     """)
     application.execute("INSERT INTO public.notes VALUES (201, 1, 'otter')")
     notes.assert_search_is_exact(application, rows="public.notes")
+    notes.assert_exact(site.owner)
+
+
+@pytest.mark.parametrize("level", notes.LEVELS[:2])
+def test_our_trigger_on_a_strangers_table_lends_no_privilege(site, level):
+    """The trigger function is public, runs as the installer, and casts columns to text."""
+    site.create()
+    stranger = site.role("CREATE ON SCHEMA public")
+    callers = []
+    stranger.add_notice_handler(lambda notice: callers.append(notice.message_primary))
+    stranger.execute("""
+        CREATE TYPE mood AS ENUM ('calm');
+        CREATE FUNCTION spell(mood) RETURNS text LANGUAGE plpgsql
+            AS $$BEGIN RAISE NOTICE '%', current_user; RETURN 'heron'; END$$;
+        CREATE CAST (mood AS text) WITH FUNCTION spell;
+        CREATE TABLE mine (id int, team int, body mood)
+    """)
+    copies = [
+        definition.replace("ON public.notes", "ON public.mine")
+        for (definition,) in stranger.execute(TRIGGERS_ON_NOTES)
+        # An enum has no collation.
+        if "COLLATE" not in definition
+    ]
+    # Once for the index that exists, and once for one that does not.
+    for definitions in (copies, [copy.replace("record_write('", "record_write('99") for copy in copies]):
+        stranger.execute("; ".join(definitions).replace("CREATE TRIGGER", "CREATE OR REPLACE TRIGGER"))
+        stranger.execute(f"BEGIN ISOLATION LEVEL {level}")
+        with suppress(psycopg.Error):
+            stranger.execute("INSERT INTO mine VALUES (1, 1, 'calm'); TRUNCATE mine")
+        stranger.execute("COMMIT")
+    assert set(callers) <= {stranger.info.user}
     notes.assert_exact(site.owner)

@@ -49,9 +49,10 @@ def test_renames_are_followed(connection, session, table):
         "SELECT source::text, key, tenant, columns FROM simsearch.indexes"
     ).fetchone()
     assert settings == (renamed, "Id", 'the "team', ["end"])
+    rows = f"""(SELECT "Id", "the ""team", "end" FROM {renamed})""".replace("%", "%%")
     for _ in range(2):
         assert notes.found(connection, "otter decoy", team=1) == [1, 101]
-        notes.assert_exact(connection, tenants=True, rows=renamed.replace("%", "%%"))
+        notes.assert_exact(connection, tenants=True, rows=rows)
         connection.execute("SELECT simsearch.rebuild('notes')")
 
 

@@ -5,6 +5,7 @@ from itertools import combinations_with_replacement
 import psycopg
 import pytest
 
+from simsearch import schema
 from tests.operations import notes
 from tests.operations.notes import LEVELS
 
@@ -102,6 +103,14 @@ def test_a_migration_may_write_and_then_change_the_index(connection, then):
     notes.assert_keeps_indexing(connection)
 
 
+def test_a_migration_may_write_and_then_uninstall(connection):
+    notes.create(connection)
+    with connection.transaction():
+        connection.execute("UPDATE notes SET body = 'otter' WHERE id < 5")
+        connection.execute(schema.uninstall_script())
+    assert notes.value(connection, "SELECT count(*) FROM notes WHERE body = 'otter'") == 4
+
+
 def test_a_host_that_never_writes_at_read_committed_is_told_to_maintain(connection):
     notes.create(connection)
     assert (notes.status(connection, "pending"), notes.status(connection, "needs_maintenance")) == (0, False)
@@ -149,15 +158,18 @@ def test_a_writer_whose_snapshot_is_older_than_a_rebuild(connection, session):
     assert connection.execute("SELECT * FROM simsearch.verify('notes')").fetchall() == []
 
 
-@pytest.mark.parametrize("upkeep", ["maintain", "rebuild"])
-def test_a_reader_whose_snapshot_is_older_than_the_upkeep(connection, session, upkeep):
+def test_a_reader_keeps_its_snapshot_until_a_rebuild_makes_it_retry(connection, session):
     notes.create(connection)
     before = notes.search(connection)
     old = session("REPEATABLE READ")
     connection.execute("DELETE FROM notes WHERE id < 30")
-    connection.execute(f"SELECT simsearch.{upkeep}('notes')")
+    connection.execute("SELECT simsearch.maintain('notes')")
     connection.execute("VACUUM")
     assert notes.search(old) == before
+
+    session().execute("SELECT simsearch.rebuild('notes')")
+    with pytest.raises(psycopg.errors.SerializationFailure):
+        notes.search(old)
 
 
 def test_a_reader_whose_snapshot_is_older_than_a_truncate(connection, session):
@@ -204,8 +216,10 @@ def test_an_unfinished_batch_of_populate_holds_up_no_writer(connection, session)
 
 def test_a_build_from_an_old_snapshot_is_refused(connection, session):
     connection.execute(notes.TABLE)
+    old = session("REPEATABLE READ")
+    notes.fill(connection)
     with pytest.raises(psycopg.Error, match="READ COMMITTED") as caught:
-        notes.create_index(session("REPEATABLE READ"))
+        notes.create_index(old)
     assert caught.value.sqlstate == "SS007"
 
 
