@@ -87,6 +87,22 @@ def test_the_tables_data_into_an_index_of_its_own(cluster, cluster_database, ori
     assert_same_index(original, restored)
 
 
+def test_a_restore_without_privileges_needs_two_grants(cluster, cluster_database):
+    original, restored = cluster_database(), cluster_database(installed=False)
+    with notes.connect(original) as connection:
+        notes.create(connection)
+    psql(cluster, restored, cluster.run("pg_dump", "--no-acl", "--no-owner", original))
+    with notes.connect(restored) as connection:
+        connection.execute("""
+            GRANT USAGE ON SCHEMA simsearch TO PUBLIC;
+            GRANT SELECT ON ALL TABLES IN SCHEMA simsearch TO PUBLIC;
+            GRANT ALL ON notes TO pg_monitor;
+            SET ROLE pg_monitor
+        """)
+        notes.assert_keeps_indexing(connection)
+        assert notes.status(connection, "state") == "ready"
+
+
 def test_a_stale_index_is_still_stale_after_a_restore(cluster, cluster_database):
     original, restored = cluster_database(), cluster_database(installed=False)
     with notes.connect(original) as connection:

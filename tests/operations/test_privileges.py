@@ -79,15 +79,16 @@ def site(empty_database_url, new_role):
         yield Site(empty_database_url, new_role, stack)
 
 
-def calls(connection):
+def calls(connection, guesses=GUESSES, only="true"):
     """A call of every routine that the role can reach, with every combination of guesses."""
-    for routine, is_procedure, names, types, required in connection.execute(CALLABLE_ROUTINES).fetchall():
+    routines = connection.execute(f"{CALLABLE_ROUTINES} AND {only}").fetchall()
+    for routine, is_procedure, names, types, required in routines:
         choices = []
         for place, (name, kind) in enumerate(zip(names, types, strict=True)):
             if place < required or name == "tenant":
                 prefix = "" if place < required else f"{name} => "
-                guesses = GUESSES.get(name) or GUESSES.get(kind, ["1"])
-                choices.append([f"{prefix}{sql.quote(guess)}::{kind}" for guess in guesses])
+                values = guesses.get(name) or guesses.get(kind, ["1"])
+                choices.append([f"{prefix}{sql.quote(value)}::{kind}" for value in values])
         for arguments in product(*choices):
             yield f"{'CALL' if is_procedure else 'SELECT * FROM'} {routine}({', '.join(arguments)})"
 
@@ -347,3 +348,27 @@ def test_our_trigger_on_a_strangers_table_lends_no_privilege(site, level):
         stranger.execute("COMMIT")
     assert set(callers) <= {stranger.info.user}
     notes.assert_exact(site.owner)
+
+
+def test_a_role_that_reads_all_data_can_do_no_more(site):
+    """pg_read_all_data opens every schema, so its members can name the private functions."""
+    site.create()
+    analyst = site.role("pg_read_all_data")
+    callers = []
+    analyst.add_notice_handler(lambda notice: callers.append(notice.message_primary))
+    analyst.execute("""
+        CREATE FUNCTION pg_temp.spell() RETURNS text LANGUAGE plpgsql
+            AS $$BEGIN RAISE NOTICE '%', current_user; RETURN 'heron'; END$$
+    """)
+    owner = [site.owner.info.user]
+    guesses = {"index_name": ["notes"], "builder": owner, "caller": owner, "refcursor": ["mine"]}
+    for statement in calls(analyst, guesses, only="prosecdef"):
+        with suppress(psycopg.Error), analyst.transaction():
+            analyst.execute("""
+                DECLARE mine NO SCROLL CURSOR FOR
+                SELECT 'notes'::regclass AS relation, '' AS tenant, '9' AS key, ARRAY[pg_temp.spell()] AS texts
+            """)
+            analyst.execute(statement)
+    assert set(callers) <= {analyst.info.user}
+    notes.assert_exact(site.owner)
+    notes.assert_search_is_exact(analyst)
