@@ -25,11 +25,14 @@ _REFLECT = text("""
 """)
 
 # A statement that waits for a table lock makes every later writer wait behind it. So wait only briefly.
+# Autovacuum gives way only after a second, so it is first met with a weaker lock that holds up no writer.
 _WITHOUT_QUEUEING = sql.SQL("""
 BEGIN
-    PERFORM pg_catalog.set_config('lock_timeout', '100ms', true);
     WHILE {wanted} LOOP
         BEGIN
+            SET LOCAL lock_timeout = '3s';
+            EXECUTE coalesce('LOCK TABLE ' || {table} || ' IN SHARE UPDATE EXCLUSIVE MODE', '');
+            SET LOCAL lock_timeout = '100ms';
             PERFORM {call};
             EXIT;
         EXCEPTION WHEN lock_not_available THEN
@@ -39,6 +42,7 @@ BEGIN
 END
 """)
 _NOT_BEGUN = sql.SQL("NOT EXISTS (SELECT FROM simsearch.indexes WHERE name = {} AND state = 'populating')")
+_SOURCE_OF = sql.SQL("(SELECT source::text FROM simsearch.indexes WHERE name = {})")
 
 
 @dataclass
@@ -127,7 +131,8 @@ def _build(
     call = _call(function, name, **arguments, populate=not concurrently)
     if not concurrently:
         return [_statement("SELECT {}", call)]
-    start = _WITHOUT_QUEUEING.format(wanted=wanted, call=call).as_string()
+    table = arguments.get("source", _SOURCE_OF.format(name))
+    start = _WITHOUT_QUEUEING.format(wanted=wanted, table=table, call=call).as_string()
     return [_statement("DO {}", start), _statement("CALL {}", _call("populate", name))]
 
 

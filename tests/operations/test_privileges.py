@@ -366,7 +366,7 @@ def test_a_role_that_reads_all_data_can_do_no_more(site):
         with suppress(psycopg.Error), analyst.transaction():
             analyst.execute("""
                 DECLARE mine NO SCROLL CURSOR FOR
-                SELECT 'notes'::regclass AS relation, '' AS tenant, '9' AS key, ARRAY[pg_temp.spell()] AS texts
+                SELECT 'notes'::regclass relation, '' tenant, '9' AS key, ARRAY[pg_temp.spell()] texts
             """)
             analyst.execute(statement)
     assert set(callers) <= {analyst.info.user}
