@@ -11,7 +11,7 @@ from benchmarks.workbench import Run, Workbench
 
 _RECALL = 0.97
 _REUTERS_BUDGETS = (500, 1_000, 2_000, 3_000, 5_000, 10_000, 20_000)
-_LARGE_BUDGETS = (5_000, 10_000, 15_000, 20_000, 30_000, 50_000, 100_000)
+_LARGE_BUDGETS = (2_000, 5_000, 10_000, 20_000, 30_000, 50_000, 100_000)
 
 
 def _on_budget(bench: Workbench, budget: int, recalls: list[float]) -> Contender[Query]:

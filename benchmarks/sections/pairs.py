@@ -80,7 +80,9 @@ def _compare(bench: Workbench, scratch: Scratch, documents: int, share: float, t
         work = f"{len(ours.scores):,} pairs, {label}"
         table.faster(name, work, ours.seconds, rival, theirs.seconds / share, bench.corpus.either(2, 5))
         beside = (_RIVAL, megabytes(theirs.memory.resident))
-        table.at_most(name, "peak resident memory of a process", ours.memory, 1e9, megabytes, beside)
+        table.at_most(
+            name, f"peak resident memory of a process, {label}", ours.memory, 1e9, megabytes, beside
+        )
 
 
 def measure(run: Run) -> list[Table]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import count
+from statistics import fmean
 from typing import NamedTuple
 
 from benchmarks import contenders, engine
@@ -11,12 +12,12 @@ from benchmarks.memory import watch_backend
 from benchmarks.oracle import MismatchError
 from benchmarks.report import Table, duration, megabytes, times
 from benchmarks.server import value
-from benchmarks.timing import WARM_UP, calling, median, race, timed
+from benchmarks.timing import WARM_UP, calling, race, timed
 from benchmarks.workbench import Run, Workbench
 from simsearch.client.ingest import BATCH_DOCUMENTS
 
-_FACTORS = (1, 10, 100)
-_REPEATS = 10
+_FACTORS = (1, 10)
+_REPEATS = 20
 
 
 class Cost(NamedTuple):
@@ -32,7 +33,7 @@ def _joined(bench: Workbench, documents: int) -> list[Document]:
 
 
 def _size(documents: list[Document]) -> str:
-    return f"{median([len(document.text) for document in documents[WARM_UP:]]):,.0f} characters"
+    return f"{fmean(len(document.text) for document in documents[WARM_UP:]):,.0f} characters"
 
 
 def _queries(bench: Workbench) -> Iterator[Cost]:
@@ -41,7 +42,7 @@ def _queries(bench: Workbench) -> Iterator[Cost]:
         queries = [bench.text_query(-1, document.text) for document in documents]
         with bench.scratch.new_connection() as connection, watch_backend(connection) as memory:
             seconds = race({"search": contenders.search(connection, bench.oracle)}, queries)
-        yield Cost(_size(documents), median(seconds["search"]), memory.private)
+        yield Cost(_size(documents), fmean(seconds["search"]), memory.private)
 
 
 def _inserts(run: Run, bench: Workbench) -> Iterator[Cost]:
@@ -53,7 +54,7 @@ def _inserts(run: Run, bench: Workbench) -> Iterator[Cost]:
             rows = [(next(keys), document) for document in documents]
             with scratch.new_connection() as connection, watch_backend(connection) as memory:
                 seconds = race({"insert": calling(partial(engine.insert, connection))}, rows)
-            yield Cost(_size(documents), median(seconds["insert"]), memory.private)
+            yield Cost(_size(documents), fmean(seconds["insert"]), memory.private)
         if problems := value(scratch.connection, "SELECT count(*) FROM simsearch.verify('docs')"):
             raise MismatchError(f"verify finds {problems:,} problems after the inserts")
 
@@ -73,8 +74,8 @@ def _batches(run: Run, bench: Workbench) -> Iterator[Cost]:
 def measure(run: Run) -> list[Table]:
     table = Table(
         ["corpus", "work", "size", "time", "over the usual", "the backend's peak private memory"],
-        "Longer texts are 10 and 100 different documents joined. A batch is one COPY, with its commit, into "
-        "an empty table that has an index.",
+        f"Sizes and times of texts are means of {_REPEATS}; a longer text is ten different documents joined. "
+        "A batch is one COPY, with its commit, into an empty table that has an index.",
     )
     for bench, work, costs in (
         (run.reuters, "insert a document", list(_inserts(run, run.reuters))),

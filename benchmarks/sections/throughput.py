@@ -15,6 +15,7 @@ from benchmarks.timing import WARM_UP, median, percentile
 from benchmarks.workbench import Run, Workbench
 
 _SECONDS = 5
+_DOCUMENTS = 10_000
 _WRITES_PER_SECOND = 20
 
 # Keys arrive in order, so the greatest tells which rows the query's snapshot held.
@@ -77,7 +78,7 @@ def _scenario(bench: Workbench, clients: int, writes: int) -> list[str]:
     """The writer puts back the corpus's last documents, which are deleted first."""
     held_back = range(len(bench.corpus) - writes, len(bench.corpus))
     bench.connection.execute("DELETE FROM docs WHERE id >= %s", (held_back.start,))
-    keys = bench.draw_keys(count=len(bench.corpus))
+    keys = bench.draw_keys(count=_DOCUMENTS)
     start = threading.Barrier(clients + 1, timeout=60)
     with ThreadPoolExecutor(clients + 1) as pool:
         readers = [pool.submit(_ask, bench, keys, bench.random.random(), start) for _ in range(clients)]
