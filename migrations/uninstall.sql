@@ -42,6 +42,10 @@ BEGIN
             RAISE EXCEPTION 'uninstalling simsearch would also drop: %', dependents
                 USING ERRCODE = 'dependent_objects_still_exist', HINT = 'Drop, move or change those first.';
         END IF;
+        -- A write earlier in this transaction has left a trigger waiting, which would forbid the drop.
+        IF EXISTS (SELECT FROM pg_constraint WHERE connamespace = 'simsearch_private'::regnamespace AND contype = 't') THEN
+            SET CONSTRAINTS simsearch_private.fold_at_commit IMMEDIATE;
+        END IF;
         DROP SCHEMA simsearch, simsearch_private CASCADE;
     END IF;
 

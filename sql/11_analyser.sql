@@ -103,11 +103,19 @@ END;
 CREATE OR REPLACE FUNCTION chunk_key(chunk text) RETURNS text STABLE
 RETURN CASE WHEN octet_length(chunk) < 200 THEN chunk ELSE ' ' || encode(sha256(convert_to(chunk, 'UTF8')), 'hex') END;
 
--- The terms of a batch of documents, numbered from 1. Each has as many texts as there are weights.
--- A document with no terms has no row. The rules run once per distinct space-separated chunk.
+CREATE OR REPLACE FUNCTION chunks_of(body text) RETURNS SETOF text IMMUTABLE
+BEGIN ATOMIC
+    SELECT string_to_table(replace(body COLLATE "C", E'\n', ' '), ' ', '');
+END;
+
+-- The terms of a batch of documents, in order and numbered from 1. Each has as many texts as there are weights.
+--
+-- The rules run once per distinct space-separated chunk. The dictionary that results is hashed once, and each
+-- document in turn is joined to it and counted, which stays in the processor's cache. work_mem only has to keep
+-- that hash in one piece: its size follows the batch's.
 CREATE OR REPLACE FUNCTION analyse_texts(index indexes, texts text[], weights int[])
 RETURNS TABLE (document int, terms text[], counts bigint[])
-LANGUAGE plpgsql STABLE ROWS 1000 SET enable_mergejoin = off AS $$
+LANGUAGE plpgsql STABLE ROWS 1000 SET work_mem = '1GB' AS $$
 DECLARE
     width int := cardinality(weights);
     stop_set jsonb := index.stop_set || '{}';
@@ -115,34 +123,37 @@ DECLARE
     lexicon_id int := CASE WHEN index.lexicon IS NOT NULL THEN index.id END;
 BEGIN
     RETURN QUERY
-    WITH chunks AS MATERIALIZED (
-        SELECT document_of, weight, chunk
-        FROM (
-            SELECT (position::int - 1) / width + 1, weights[(position - 1) % width + 1],
-                   string_to_table(replace(body COLLATE "C", E'\n', ' '), ' ', '')
-            FROM unnest(texts) WITH ORDINALITY AS given (body, position)
-        ) AS split (document_of, weight, chunk)
-        WHERE chunk IS NOT NULL
-    ),
-    dictionary AS MATERIALIZED (
+    WITH dictionary AS MATERIALIZED (
         SELECT key, reduce(word, stop_set, stemmer, lemma) COLLATE "C" AS term
         FROM (
             SELECT key, word, CASE WHEN lexicon_id IS NOT NULL THEN
                 (SELECT lemma FROM lemmas WHERE index_id = lexicon_id AND lemmas.word = found.word)
             END AS lemma
-            FROM (SELECT chunk, chunk_key(chunk) AS key FROM chunks GROUP BY chunk OFFSET 0) AS distinct_chunks,
-                 words(chunk) AS found (word)
+            FROM (
+                SELECT chunk, chunk_key(chunk) AS key
+                FROM unnest(texts) AS body, chunks_of(body) AS chunk
+                WHERE chunk IS NOT NULL
+                GROUP BY chunk
+                OFFSET 0
+            ) AS distinct_chunks, words(chunk) AS found (word)
             OFFSET 0
         ) AS looked_up
     )
-    SELECT document_of, array_agg(term), array_agg(n)
-    FROM (
-        SELECT document_of, term, sum(weight) AS n
-        FROM chunks
-        JOIN dictionary ON key = chunk_key(chunk)
-        WHERE term IS NOT NULL
-        GROUP BY document_of, term
-    ) AS counted
-    GROUP BY document_of;
+    SELECT number, coalesce(packed.terms, '{}'), coalesce(packed.counts, '{}')
+    FROM generate_series(1, cardinality(texts) / width) AS number, LATERAL (
+        SELECT array_agg(term), array_agg(n)
+        FROM (
+            SELECT term, sum(weight) AS n
+            FROM (
+                SELECT weights[place], chunk
+                FROM generate_series(1, width) AS place, chunks_of(texts[(number - 1) * width + place]) AS chunk
+                WHERE chunk IS NOT NULL
+                OFFSET 0
+            ) AS chunks (weight, chunk)
+            JOIN dictionary ON key = chunk_key(chunk)
+            WHERE term IS NOT NULL
+            GROUP BY term
+        ) AS counted
+    ) AS packed (terms, counts);
 END
 $$;

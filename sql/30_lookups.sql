@@ -59,9 +59,9 @@ LANGUAGE sql IMMUTABLE AS $$
     SELECT term, coalesce(n, 1) FROM (SELECT unnest(terms), unnest(counts)) AS packed (term, n)
 $$;
 
-CREATE OR REPLACE FUNCTION changes_of(owner int, wanted text) RETURNS TABLE (place tid, key text) STABLE
+CREATE OR REPLACE FUNCTION changes_of(owner int, wanted text) RETURNS TABLE (place tid, key_hash int) STABLE
 BEGIN ATOMIC
-    SELECT ctid, key
+    SELECT ctid, hashtext(key)
     FROM changes
     WHERE hashtextextended(tenant, index_id) = hashtextextended(wanted, owner)
       AND sequence > 0

@@ -81,10 +81,11 @@ BEGIN ATOMIC
     WHERE tgrelid = ANY (relations::oid[]) AND starts_with(tgname, prefix);
 END;
 
--- SET EXPRESSION rewrites a generated column, and fires no trigger.
-CREATE OR REPLACE FUNCTION generation_of(source regclass, numbers int[]) RETURNS SETOF text STABLE
+-- SET EXPRESSION rewrites a generated column and fires no trigger. It changes both the expression and its id,
+-- where a rename changes only the one and a restore only the other.
+CREATE OR REPLACE FUNCTION generation_of(source regclass, numbers int[]) RETURNS TABLE (expressions text, ids oid[]) STABLE
 BEGIN ATOMIC
-    SELECT coalesce(string_agg(pg_get_expr(adbin, adrelid), ', ' ORDER BY array_position(numbers, adnum::int)), '')
+    SELECT string_agg(pg_get_expr(adbin, adrelid), ', ' ORDER BY adnum), array_agg(oid ORDER BY adnum)
     FROM pg_attrdef
     WHERE adrelid = source AND array_position(numbers, adnum::int) > 0
       AND (SELECT attgenerated FROM pg_attribute WHERE attrelid = source AND attnum = adnum) <> '';
@@ -114,7 +115,9 @@ BEGIN
             OR EXISTS (SELECT FROM pg_attribute
                        WHERE attrelid = index.source AND attnum = ANY (numbers[:2]) AND NOT attnotnull) THEN
             'its key is no longer unique and NOT NULL'
-        WHEN index.generation <> (SELECT * FROM generation_of(index.source, numbers)) THEN
+        WHEN index.generation IS NOT NULL AND (
+            SELECT expressions <> index.generation AND ids <> index.generation_ids FROM generation_of(index.source, numbers)
+        ) THEN
             'the expression of a generated column changed'
         WHEN index.stemmer_edition <> stemmer_edition(index.language) THEN
             'this version of PostgreSQL may stem words differently from the one that built it'
@@ -138,6 +141,11 @@ $$;
 CREATE OR REPLACE FUNCTION is_read_committed() RETURNS boolean STABLE
 RETURN current_setting('transaction_isolation') IN ('read committed', 'read uncommitted');
 
+-- At a higher isolation level, a fold would fail on rows that other folds had changed since its snapshot. And
+-- logical replication may not defer a trigger.
+CREATE OR REPLACE FUNCTION folds_at_commit() RETURNS boolean STABLE
+RETURN is_read_committed() AND current_setting('session_replication_role') <> 'replica';
+
 -- An index goes with its table. No trigger sees DROP TABLE, so its rows stay until the next administrative call.
 CREATE OR REPLACE VIEW live_indexes AS
 SELECT * FROM indexes WHERE EXISTS (SELECT FROM pg_class WHERE oid = source OFFSET 0);
@@ -156,15 +164,22 @@ BEGIN
 END
 $$;
 
--- The select list that gives a row as the log takes it: tenant, key and texts.
+-- A column as text. Not by a cast: this runs as simsearch's owner, and a table's owner can define casts.
+CREATE OR REPLACE FUNCTION text_expression(name text) RETURNS text STABLE
+RETURN CASE WHEN name IS NULL THEN $$''$$ ELSE format(
+    $$CASE WHEN pg_typeof(coalesce(%1$s, NULL)) = 'bpchar'::regtype THEN rtrim(concat(%1$s) COLLATE "C") $$
+        || 'ELSE concat(%1$s) COLLATE "C" END',
+    'source.' || quote_ident(name)
+) END;
+
+-- The select list that gives a row as the log takes it: tenant, key and texts. NULL reads as empty.
 CREATE OR REPLACE FUNCTION row_expressions(names text[]) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN format(
-        '%s COLLATE "C" AS tenant, source.%I::text COLLATE "C" AS key, ARRAY[%s] AS texts',
-        coalesce('source.' || quote_ident(names[2]) || '::text', $sql$''$sql$),
-        names[1],
-        (SELECT string_agg(format('source.%I::text COLLATE "default"', name), ', ') FROM unnest(names[3:]) AS name)
+        '%s COLLATE "C" AS tenant, %s AS key, ARRAY[%s] AS texts',
+        text_expression(names[2]), text_expression(names[1]),
+        (SELECT string_agg(format('concat(source.%I) COLLATE "C"', name), ', ') FROM unnest(names[3:]) AS name)
     );
 END
 $$;

@@ -18,17 +18,15 @@ DECLARE
     body text;
     bytes bigint := 0;
 BEGIN
-    WHILE bytes < 8000000 LOOP
+    WHILE bytes < 24000000 LOOP
         FETCH source INTO fetched;
         EXIT WHEN NOT FOUND;
-        -- The index is stale if these can be NULL, and a write must not fail for that.
-        CONTINUE WHEN fetched.key IS NULL OR fetched.tenant IS NULL;
         relations := array_append(relations, fetched.relation);
         tenants := array_append(tenants, fetched.tenant);
         keys := array_append(keys, fetched.key);
         FOREACH body IN ARRAY fetched.texts LOOP
             texts := array_append(texts, body);
-            bytes := bytes + 200 + coalesce(octet_length(body), 0);
+            bytes := bytes + 50 + octet_length(body);
         END LOOP;
     END LOOP;
 END
@@ -41,6 +39,7 @@ CREATE OR REPLACE FUNCTION log_arrivals(
 LANGUAGE plpgsql AS $$
 DECLARE
     batch record;
+    all_texts text[];
     width int := cardinality(index.weights);
     this_writer bigint := CASE WHEN is_build THEN 0 ELSE this_writer() END;
     this_sequence bigint := CASE WHEN is_build THEN 0 ELSE nextval('change_sequence') END;
@@ -49,19 +48,17 @@ BEGIN
     LOOP
         batch := fetch_batch(source);
         EXIT WHEN batch.keys IS NULL;
+        all_texts := batch.texts;
 
         INSERT INTO changes (sequence, writer, index_id, relation, sign, tenant, key, digest, terms, counts)
-        SELECT this_sequence, this_writer, index.id, relation, 1, tenant, key, digest,
-               coalesce(terms, '{}'), coalesce(counts, '{}')
-        FROM unnest(batch.relations, batch.tenants, batch.keys) WITH ORDINALITY
-             AS given (relation, tenant, key, document)
-        LEFT JOIN analyse_texts(index, batch.texts, index.weights) USING (document)
-        LEFT JOIN (
-            SELECT (position - 1) / width + 1, digest_of(array_agg(body ORDER BY position))
-            FROM unnest(batch.texts) WITH ORDINALITY AS given (body, position)
-            WHERE NOT is_build
-            GROUP BY 1
-        ) AS digests (document, digest) USING (document);
+        SELECT this_sequence, this_writer, index.id, relation, 1, tenant, key,
+               CASE WHEN NOT is_build THEN digest_of(ARRAY(
+                   SELECT all_texts[place] FROM generate_series((document - 1) * width + 1, document * width) AS place
+               )) END,
+               terms, counts
+        FROM ROWS FROM (
+            unnest(batch.relations), unnest(batch.tenants), unnest(batch.keys), analyse_texts(index, all_texts, index.weights)
+        ) AS given (relation, tenant, key, document, terms, counts);
 
         logged := logged + cardinality(batch.keys);
         last_row := ARRAY[batch.keys[cardinality(batch.keys)], batch.tenants[cardinality(batch.keys)]];
@@ -72,7 +69,7 @@ $$;
 
 -- Logs one row version with no analysis, which a fold does more cheaply for many at once.
 CREATE OR REPLACE FUNCTION log_version(owner int, relation regclass, sign int, tenant text, key text, texts text[])
-RETURNS tid LANGUAGE plpgsql STRICT AS $$
+RETURNS tid LANGUAGE plpgsql AS $$
 DECLARE
     place tid;
 BEGIN
@@ -141,9 +138,9 @@ BEGIN
         batch := fetch_batch(source);
         EXIT WHEN batch.keys IS NULL;
         RETURN QUERY
-        SELECT given.place::tid, coalesce(analysed.terms, '{}'), coalesce(analysed.counts, '{}')
-        FROM unnest(batch.keys) WITH ORDINALITY AS given (place, document)
-        LEFT JOIN analyse_texts(index, batch.texts, index.weights) AS analysed USING (document);
+        SELECT given.place::tid, given.terms, given.counts
+        FROM ROWS FROM (unnest(batch.keys), analyse_texts(index, batch.texts, index.weights))
+             AS given (place, document, terms, counts);
     END LOOP;
     CLOSE source;
 END

@@ -54,9 +54,11 @@ BEGIN
 END
 $$;
 
--- Brings every df up to date, for a corpus that already has its new size. Returns the terms near their limits.
-CREATE OR REPLACE FUNCTION fold_terms(index indexes, INOUT corpus corpora, fresh tid[], gone int[], OUT strained int[])
-LANGUAGE plpgsql AS $$
+-- Brings every df up to date, for a corpus that already has its new size. Returns the terms concerned, and the ids
+-- of those near their limits.
+CREATE OR REPLACE FUNCTION fold_terms(
+    index indexes, INOUT corpus corpora, fresh tid[], gone int[], OUT used_terms text[], OUT strained int[]
+) LANGUAGE plpgsql AS $$
 DECLARE
     corpus_id int := fold_terms.corpus.id;
     size bigint := fold_terms.corpus.size;
@@ -68,7 +70,7 @@ DECLARE
     new_ids int[];
 BEGIN
     WITH changed AS MATERIALIZED (
-        SELECT * FROM changed_terms(index.id, corpus_id, fresh, gone) WHERE difference <> 0
+        SELECT * FROM changed_terms(index.id, corpus_id, fresh, gone)
     ),
     removed AS (
         DELETE FROM terms WHERE ctid = ANY (ARRAY(SELECT place FROM changed WHERE df = 0)) RETURNING id
@@ -79,13 +81,13 @@ BEGIN
     counted AS (
         UPDATE terms SET df = changed.df
         FROM changed
-        WHERE terms.ctid = changed.place AND changed.df > 0
+        WHERE terms.ctid = changed.place AND changed.df > 0 AND difference <> 0
         RETURNING terms.*
     )
     -- A floor set when the corpus was half its size is safe, but too low to prune well.
     SELECT ARRAY(SELECT id FROM counted WHERE df * early_warning() > df_limit + 0.5 OR size > 2 * size_limit + 2),
-           known.*, unknown.*
-    INTO strained, old_ids, old_dfs, new_terms, new_dfs
+           ARRAY(SELECT term FROM changed), known.*, unknown.*
+    INTO strained, used_terms, old_ids, old_dfs, new_terms, new_dfs
     FROM (SELECT array_agg(id), array_agg(df) FROM counted) AS known,
          (SELECT array_agg(term), array_agg(df) FROM (SELECT * FROM changed WHERE id IS NULL ORDER BY df DESC) AS sorted) AS unknown;
 
@@ -99,31 +101,30 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION insert_documents(corpus_id int, tf tf, fresh tid[], numbers int[]) RETURNS void
-LANGUAGE plpgsql AS $$
+-- The estimate makes this the side of a join that is hashed.
+CREATE OR REPLACE FUNCTION vocabulary(corpus_id int, wanted text[]) RETURNS TABLE (term text, id int, floor float8)
+LANGUAGE plpgsql STABLE ROWS 5 AS $$
 BEGIN
-    WITH arrived AS NOT MATERIALIZED (
-        SELECT number, logged.*
-        FROM unnest(fresh, numbers) AS given (place, number),
-             LATERAL (SELECT relation, key, terms, counts FROM changes WHERE ctid = place OFFSET 0) AS logged
-    ),
-    dictionary AS MATERIALIZED (
-        SELECT term, id, floor
-        FROM (SELECT DISTINCT term FROM (SELECT unnest(terms) FROM arrived) AS used (term)) AS distinct_terms,
-             term_by_text(corpus_id, term)
-    ),
-    packed AS (
-        SELECT number, sum(n) AS length, sum((unscaled_tf(tf, n) * floor) ^ 2) AS square,
-               array_agg(id) FILTER (WHERE n > 1) || array_agg(id) FILTER (WHERE n = 1) AS ids,
-               array_agg(n) FILTER (WHERE n > 1) AS repeats
-        FROM (SELECT number, unnest(terms), unnest(counts) FROM arrived) AS counted (number, term, n)
-        JOIN dictionary USING (term)
-        GROUP BY number
-    )
+    RETURN QUERY SELECT listed, stored.id, stored.floor FROM unnest(wanted) AS listed, term_by_text(corpus_id, listed) AS stored;
+END
+$$;
+
+-- As in the analyser, the vocabulary is hashed once, and each document in turn is joined to it.
+CREATE OR REPLACE FUNCTION insert_documents(corpus_id int, tf tf, fresh tid[], numbers int[], used_terms text[])
+RETURNS void LANGUAGE plpgsql SET work_mem = '2GB' AS $$
+BEGIN
+    WITH used AS MATERIALIZED (SELECT * FROM vocabulary(corpus_id, used_terms))
     INSERT INTO documents
     SELECT corpus_id, number, coalesce(length, 0), bound_for(square), relation, key, coalesce(ids, '{}'), repeats
-    FROM arrived
-    LEFT JOIN packed USING (number);
+    FROM unnest(fresh, numbers) AS given (place, number),
+         LATERAL (SELECT relation, key, terms, counts FROM changes WHERE ctid = place OFFSET 0) AS logged,
+         LATERAL (
+             SELECT sum(n) AS length, sum((unscaled_tf(tf, n) * floor) ^ 2) AS square,
+                    array_agg(id) FILTER (WHERE n > 1) || array_agg(id) FILTER (WHERE n = 1) AS ids,
+                    array_agg(n) FILTER (WHERE n > 1) AS repeats
+             FROM (SELECT unnest(terms), unnest(counts)) AS counted (term, n)
+             JOIN used USING (term)
+         ) AS packed;
 END
 $$;
 
@@ -181,9 +182,7 @@ BEGIN
     END IF;
 
     SELECT * INTO corpus.last_document, numbers FROM take_numbers(corpus_id, 'd', cardinality(fresh), corpus.last_document);
-    FOR batch IN 1 .. cardinality(fresh) BY 12000 LOOP
-        PERFORM insert_documents(corpus_id, index.tf, fresh[batch:batch + 11999], numbers[batch:batch + 11999]);
-    END LOOP;
+    PERFORM insert_documents(corpus_id, index.tf, fresh, numbers, counted.used_terms);
     DELETE FROM changes WHERE ctid = ANY (places || fresh);
 
     IF is_renewal THEN

@@ -45,7 +45,7 @@ BEGIN
             INTO place
             USING owner, TG_RELID, NEW;
             -- No fold of ours will follow, and every reader would have to analyse the texts again.
-            IF index.id IS NOT NULL AND NOT is_read_committed() THEN
+            IF index.id IS NOT NULL AND NOT folds_at_commit() THEN
                 PERFORM store_analysis(owner, ARRAY[place]);
             END IF;
         END IF;
@@ -86,9 +86,9 @@ BEGIN
             FROM changes
             WHERE writer = own_writer AND hashtext(tenant) = hashtext(wanted) AND writer <> 0 AND index_id = owner
             UNION
-            (SELECT hashtext(key) FROM changes_of(owner, wanted) LIMIT 16)
-        ) AS chosen (key_hash),
-        LATERAL (SELECT place FROM changes_of(owner, wanted) WHERE hashtext(key) = key_hash OFFSET 0) AS logged
+            (SELECT key_hash FROM changes_of(owner, wanted) LIMIT 16)
+        ) AS chosen (chosen_hash),
+        LATERAL (SELECT place FROM changes_of(owner, wanted) WHERE key_hash = chosen_hash OFFSET 0) AS logged
     ));
 END
 $$;
@@ -110,7 +110,6 @@ BEGIN
 END
 $$;
 
--- At a higher isolation level, a fold would fail on the rows that other folds had changed since its snapshot.
 DO $$
 DECLARE
     log regclass;
@@ -118,9 +117,8 @@ BEGIN
     FOREACH log IN ARRAY '{changes,truncations}'::regclass[] LOOP
         CONTINUE WHEN EXISTS (SELECT FROM pg_trigger WHERE tgrelid = log);
         EXECUTE format(
-            'CREATE CONSTRAINT TRIGGER fold_at_commit AFTER INSERT ON %1$s INITIALLY DEFERRED FOR EACH ROW '
-            'WHEN (NEW.sequence > 0 AND is_read_committed()) EXECUTE FUNCTION fold_at_commit();'
-            'ALTER TABLE %1$s ENABLE ALWAYS TRIGGER fold_at_commit',
+            'CREATE CONSTRAINT TRIGGER fold_at_commit AFTER INSERT ON %s INITIALLY DEFERRED FOR EACH ROW '
+            'WHEN (NEW.sequence > 0 AND folds_at_commit()) EXECUTE FUNCTION fold_at_commit()',
             log
         );
     END LOOP;

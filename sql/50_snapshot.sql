@@ -72,10 +72,8 @@ BEGIN
             index.name, cardinality(index.weights), cardinality(texts)
             USING ERRCODE = 'SS003', HINT = 'Give one text for each column, or a single text.';
     END IF;
-    SELECT * INTO terms, counts FROM (
-        SELECT analysed.terms, analysed.counts
-        FROM analyse_texts(index, texts, CASE WHEN is_per_column THEN index.weights ELSE '{1}' END) AS analysed
-    ) AS only_document;
+    SELECT analysed.terms, analysed.counts INTO terms, counts
+    FROM analyse_texts(index, texts, CASE WHEN is_per_column THEN index.weights ELSE '{1}' END) AS analysed;
 END
 $$;
 

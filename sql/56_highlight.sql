@@ -51,8 +51,8 @@ BEGIN
                 FROM (
                     SELECT piece, spelling, spelling IN (
                         SELECT listed
-                        FROM unnest(distinct_spellings) WITH ORDINALITY AS numbered (listed, document)
-                        JOIN analyse_texts(index, distinct_spellings, '{1}') USING (document), unnest(terms) AS term
+                        FROM ROWS FROM (unnest(distinct_spellings), analyse_texts(index, distinct_spellings, '{1}'))
+                             AS analysed (listed, document, terms, counts), unnest(terms) AS term
                         WHERE (term IN (SELECT unnest(asked))) IS TRUE
                     ) AS matches
                     FROM unnest(pieces, spellings) AS split (piece, spelling)

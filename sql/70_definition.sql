@@ -1,8 +1,20 @@
 -- Checking what an index is to be made from, and the statements that attach it to its table.
 
+-- Two predefined roles have USAGE on every schema. Their members could call our functions directly, under another's
+-- name or with a cursor of their own making, so they are let in only if they could become our owner in any case.
+CREATE OR REPLACE FUNCTION check_session() RETURNS void STABLE
+RETURN require(
+    pg_has_role(session_user, current_user, 'MEMBER') OR NOT (
+        pg_has_role(session_user, 'pg_read_all_data', 'MEMBER') OR pg_has_role(session_user, 'pg_write_all_data', 'MEMBER')
+    ),
+    'permission denied: a member of pg_read_all_data or pg_write_all_data must also be one of simsearch''s owner to do this',
+    format('Log in as another role, or: GRANT %I TO %I', current_user, session_user), '42501'
+);
+
 CREATE OR REPLACE FUNCTION check_owner(builder name, source regclass) RETURNS void
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
+    PERFORM check_session();
     PERFORM require(pg_has_role(builder, relowner, 'USAGE'), format('must be owner of table %s', source),
                     'Like CREATE INDEX, this is for the table''s owner.', '42501')
     FROM pg_class

@@ -108,10 +108,12 @@ CREATE OR REPLACE FUNCTION define_index(
 DECLARE
     names text[] := ARRAY[coalesce(key, primary_key_of(source, tenant)), tenant] || ARRAY(SELECT unnest(columns));
     numbers int[] := checked_columns(source, names);
+    generation record := generation_of(source, numbers);
     index indexes;
     forced boolean := (SELECT relrowsecurity AND relforcerowsecurity FROM pg_class WHERE oid = source)
                       AND NOT (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = builder);
 BEGIN
+    PERFORM check_owner(builder, source);
     PERFORM require(octet_length(index_name) BETWEEN 1 AND 63, 'an index name must have 1 to 63 bytes');
     weights := coalesce(weights, array_fill(1, ARRAY[cardinality(columns)]));
     PERFORM require(cardinality(weights) = cardinality(columns) AND 1 <= ALL (weights) AND 1000000 >= ALL (weights),
@@ -125,12 +127,12 @@ BEGIN
     PERFORM delete_orphans();
 
     INSERT INTO indexes (
-        name, source, relations, trigger_count, original_names, generation, weights, language, stop_words, stop_set,
+        name, source, relations, trigger_count, original_names, generation, generation_ids, weights, language, stop_words, stop_set,
         stemmer, stemmer_edition, lexicon, tf, idf
     )
     VALUES (
         index_name, source, relations_of(source), (SELECT count(*) FROM expected_triggers(source, names)), names,
-        (SELECT * FROM generation_of(source, numbers)), ARRAY(SELECT unnest(weights)), language, stop_words, stop_set(coalesce(stop_words, more_stop_words(language))),
+        generation.expressions, generation.ids, ARRAY(SELECT unnest(weights)), language, stop_words, stop_set(coalesce(stop_words, more_stop_words(language))),
         stemmer_for(language, stop_words IS NOT NULL), stemmer_edition(language), lexicon,
         choice('tf', tf, enum_range(NULL::tf)::text[])::tf, choice('idf', idf, enum_range(NULL::idf)::text[])::idf
     )
@@ -232,8 +234,10 @@ CREATE OR REPLACE FUNCTION fill(owner int, source refcursor, is_whole boolean) R
 LANGUAGE plpgsql STRICT SECURITY DEFINER AS $$
 DECLARE
     index indexes := index_by_id(owner);
-    outcome record := log_arrivals(index, source, true);
+    outcome record;
 BEGIN
+    PERFORM check_session();
+    outcome := log_arrivals(index, source, true);
     IF is_whole OR outcome.logged = 0 THEN
         PERFORM fold_everything(index, false);
         UPDATE indexes SET is_ready = true, populated_to = NULL WHERE id = owner;

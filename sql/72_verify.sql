@@ -20,8 +20,8 @@ BEGIN
         EXIT WHEN batch.keys IS NULL;
         RETURN QUERY
         SELECT given.tenant, given.key, unnest(terms || ''::text), unnest(counts || 1::bigint)
-        FROM unnest(batch.tenants, batch.keys) WITH ORDINALITY AS given (tenant, key, document)
-        LEFT JOIN analyse_texts(index, batch.texts, index.weights) USING (document);
+        FROM ROWS FROM (unnest(batch.tenants), unnest(batch.keys), analyse_texts(index, batch.texts, index.weights))
+             AS given (tenant, key, document, terms, counts);
     END LOOP;
     CLOSE source;
 END
@@ -70,6 +70,7 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
 DECLARE
     index indexes := index_by_id(owner);
 BEGIN
+    PERFORM check_session();
     -- The term '' stands for the row itself, so that an empty one counts too.
     RETURN QUERY
     WITH corpora_seen AS MATERIALIZED (

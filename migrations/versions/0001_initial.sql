@@ -17,7 +17,8 @@ CREATE TABLE indexes (
     relations regclass[] NOT NULL,  -- the source and all its partitions
     trigger_count int NOT NULL,
     original_names text[] NOT NULL, -- of the key, tenant and text columns, in case the triggers are lost
-    generation text NOT NULL,       -- the expressions of those that are generated
+    generation text,                -- the expressions of those that are generated
+    generation_ids oid[],
     weights int[] NOT NULL,
     language text NOT NULL,
     stop_words text[],              -- as the user gave them
@@ -136,7 +137,7 @@ CREATE TABLE postings (
     start bigint,
     entries bigint[] NOT NULL,
     PRIMARY KEY (corpus, term, start)
-) WITH (fillfactor = 85, autovacuum_vacuum_scale_factor = 0.02);
+) WITH (fillfactor = 87, autovacuum_vacuum_scale_factor = 0.02);
 
 -- Terms whose floor was lowered. Their documents past the entry checked_to may still rest on the old one.
 CREATE TABLE doubts (
