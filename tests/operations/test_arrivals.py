@@ -182,6 +182,9 @@ def test_logical_replication(cluster_database, table):
             source.execute("UPDATE notes SET id = 102, body = 'otter' WHERE id = 12")
             assert_follows()
             assert notes.found(copy, "otter") == [11, 101, 102]
+            assert notes.status(copy, "needs_maintenance")
+            copy.execute("SELECT simsearch.maintain('notes')")
+            assert notes.status(copy, "pending") == 0
             source.execute("TRUNCATE notes; INSERT INTO notes VALUES (1, 1, 'otter')")
             assert_follows()
         finally:
