@@ -145,12 +145,12 @@ BEGIN
         FROM (
             SELECT term, sum(weight) AS n
             FROM (
-                SELECT weights[place], chunk
+                SELECT weights[place], chunk_key(chunk)
                 FROM generate_series(1, width) AS place, chunks_of(texts[(number - 1) * width + place]) AS chunk
                 WHERE chunk IS NOT NULL
                 OFFSET 0
-            ) AS chunks (weight, chunk)
-            JOIN dictionary ON key = chunk_key(chunk)
+            ) AS chunks (weight, key)
+            JOIN dictionary USING (key)
             WHERE term IS NOT NULL
             GROUP BY term
         ) AS counted

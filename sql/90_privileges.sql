@@ -11,7 +11,7 @@ BEGIN
             'ALTER FUNCTION %s SET search_path = simsearch_private, pg_temp SET jit = off '
             'SET plan_cache_mode = force_generic_plan SET work_mem = ''64MB'' SET max_parallel_workers_per_gather = 0 '
             'SET enable_seqscan = off SET enable_bitmapscan = off SET enable_mergejoin = off SET enable_hashjoin = on '
-            'SET enable_nestloop = on SET enable_indexscan = on SET extra_float_digits = 1',
+            'SET enable_nestloop = on SET enable_indexscan = on SET enable_memoize = off SET extra_float_digits = 1',
             oid::regprocedure
         )
         FROM pg_proc

@@ -1,6 +1,6 @@
 -- All pairs over a threshold, and the groups that they connect.
 
--- Pairs by a search for each listed document. With among NULL, that is all of them.
+-- The pairs with a side among these keys, by a search for each. Keys that no row has are passed over.
 CREATE OR REPLACE FUNCTION searched_pairs(
     index indexes, seen snapshot, measure measure, min_score float8, listed text[], part int, parts int
 ) RETURNS TABLE (key_a text, key_b text, score float8)
@@ -9,15 +9,43 @@ BEGIN
     RETURN QUERY
     SELECT own_key, hit.key, hit.score
     FROM (
-        SELECT own_key
+        SELECT key
+        FROM unnest(listed) AS wanted, document_by_key(seen.corpus, wanted)
+        WHERE number NOT IN (SELECT unnest(seen.gone))
+        UNION
+        SELECT key FROM changes WHERE ctid = ANY (seen.fresh) AND (key IN (SELECT unnest(listed))) IS TRUE
+    ) AS live (own_key), LATERAL (
+        SELECT unnest(find_hits(seen, terms, counts, own_key, measure, 0.5, NULL, min_score, NULL, NULL)) AS hit
+        FROM terms_of_row(index, seen, own_key)
+        WHERE abs(hashtext(own_key) % parts) = part - 1
+    ) AS found, LATERAL (SELECT (found.hit).*) AS hit
+    WHERE own_key < hit.key OR hit.key NOT IN (SELECT unnest(listed));
+END
+$$;
+
+-- The join pays for itself from a few percent of the corpus on. It knows nothing of the log, nor of overlap.
+CREATE OR REPLACE FUNCTION unordered_pairs(
+    index indexes, seen snapshot, measure measure, min_score float8, among text[], part int, parts int
+) RETURNS TABLE (key_a text, key_b text, score float8)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    fresh_keys text[] := ARRAY(SELECT key FROM changes WHERE ctid = ANY (seen.fresh));
+BEGIN
+    IF measure = 'overlap' OR cardinality(among) < seen.size / 30 THEN
+        RETURN QUERY
+        SELECT * FROM searched_pairs(
+            index, seen, measure, min_score, coalesce(among, fresh_keys || ARRAY(SELECT key FROM kept_documents(seen))), part, parts
+        );
+    ELSE
+        RETURN QUERY
+        SELECT *
         FROM (
-            SELECT key FROM kept_documents(seen) UNION ALL SELECT key FROM changes WHERE ctid = ANY (seen.fresh)
-        ) AS live (own_key)
-        WHERE (listed IS NULL OR own_key IN (SELECT unnest(listed))) AND abs(hashtext(own_key) % parts) = part - 1
-        OFFSET 0
-    ) AS asked, terms_of_row(index, seen, own_key),
-    unnest(find_hits(seen, terms, counts, own_key, measure, 0.5, NULL, min_score, NULL, NULL)) AS hit
-    WHERE own_key < hit.key OR (listed IS NOT NULL AND hit.key NOT IN (SELECT unnest(listed)));
+            SELECT * FROM joined_pairs(seen, measure, min_score, part, parts)
+            UNION ALL
+            SELECT * FROM searched_pairs(index, seen, measure, min_score, fresh_keys, part, parts)
+        ) AS found
+        WHERE among IS NULL OR found.key_a IN (SELECT unnest(among)) OR found.key_b IN (SELECT unnest(among));
+    END IF;
 END
 $$;
 
@@ -42,7 +70,7 @@ BEGIN
 
     RETURN QUERY
     SELECT CASE WHEN is_in_order THEN one ELSE other END, CASE WHEN is_in_order THEN other ELSE one END, found.score
-    FROM searched_pairs(index, seen, measure, min_score, as_stored(kind, among), part, parts) AS found (one, other, score),
+    FROM unordered_pairs(index, seen, measure, min_score, as_stored(kind, among), part, parts) AS found (one, other, score),
          LATERAL (SELECT (key_number(kind, one), one COLLATE "C") < (key_number(kind, other), other)) AS compared (is_in_order)
     WHERE visible IS NULL OR (one IN (SELECT unnest(visible)) AND other IN (SELECT unnest(visible)))
     ORDER BY found.score DESC,
