@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 import simsearch
-from simsearch.errors import ConnectionFailedError, Error, InputError
+from simsearch.errors import DatabaseError, Error, InputError, LockTimeoutError
 
 if TYPE_CHECKING:
     from simsearch.client.settings import Settings
@@ -62,8 +62,10 @@ def resumable(advice: str) -> Iterator[None]:
         yield
     except KeyboardInterrupt:
         raise KeyboardInterrupt(advice) from None
-    except ConnectionFailedError as error:
-        raise ConnectionFailedError(error.message, advice) from error
+    except DatabaseError as error:
+        if isinstance(error, LockTimeoutError):
+            raise
+        raise type(error)(error.message, f"{error.hint or ''} {advice}".strip()) from error
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:

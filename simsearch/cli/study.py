@@ -81,7 +81,7 @@ def compare(name: str, scores: bool, plot: str | None, output_format: str, **giv
 )
 @_top_option
 @click.option("--depth", type=int, default=1000, show_default=True, help="How many hits MAP looks at.")
-@click.option("--sample", type=int, default=1000, show_default=True, help="For --label: how many to draw.")
+@click.option("--sample", type=int, default=300, show_default=True, help="For --label: how many to draw.")
 @_seed_option
 @click.option("--encoding", default="utf-8", show_default=True, help="The encoding of the files.")
 @common.tenant_option

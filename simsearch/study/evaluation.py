@@ -112,7 +112,7 @@ def evaluate_labels(
     *,
     measures: Sequence[str] | None = None,
     top: int = 10,
-    sample: int = 1000,
+    sample: int = 300,
     seed: int = 0,
     tenant: Key | None = None,
     progress: Progress = no_progress,

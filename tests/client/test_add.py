@@ -148,6 +148,18 @@ def test_a_dropped_connection_is_an_error_and_the_next_run_completes(notes, conn
     assert report.added + report.unchanged == 200
 
 
+def test_a_role_that_may_only_write_the_table_adds_in_bulk(
+    paper, connection, database_url, new_role, small_batches
+):
+    role = new_role()
+    connection.execute(f"GRANT USAGE ON SCHEMA simsearch_texts TO {role.name}")
+    connection.execute(f"GRANT SELECT, INSERT, UPDATE ON simsearch_texts.paper TO {role.name}")
+    with simsearch.connect(role.url(database_url)) as db:
+        report = db.index("paper").add(numbered(30))
+    assert (report.added, "maintain" in report.notices[0]) == (30, True)
+    assert keys(paper.search("word0")) == ["0000"]
+
+
 def test_two_runs_at_once_on_a_new_database(empty_database_url, small_batches):
     def add(_):
         with simsearch.connect(empty_database_url) as db:

@@ -184,6 +184,14 @@ def test_an_attached_table_with_tenants(db, articles):
         index.matrix()
 
 
+def test_a_stale_index_does_not_disturb_another(db, paper, articles, connection):
+    db.create_index("news", "articles", ["body"])
+    connection.execute("ALTER TABLE articles DISABLE TRIGGER USER")
+    assert paper.matrix().weights.shape == (3, 8)
+    with pytest.raises(errors.StaleIndexError):
+        list(db.index("news").postings())
+
+
 def test_an_excerpt_finds_the_match_deep_in_a_long_text(db):
     index = db.index("long")
     index.add(
