@@ -40,7 +40,9 @@ Query = str | Sequence[str | None]
 
 JOBS = 2
 _TEXTS_PER_MATCH = 100
-_ROWS_PER_PART = 10_000
+# Parts show progress and give early results, but each one reads the whole corpus again.
+_ROWS_PER_PART = 40_000
+_MAX_PARTS = 10
 
 _WITH_TITLES = sql.SQL("""
 SELECT hit.key, hit.score, hit.rank, stored.title, stored.fields
@@ -195,11 +197,13 @@ class Index:
     def pairs(self, *, progress: Progress = no_progress, **scope: Unpack[Scope]) -> Iterator[Pair]:
         """Every pair that scores at least `min_score`, once, streamed a part at a time."""
         arguments = {"name": self.name, **self._arguments(scope, Scope)}
-        among = arguments.get("among")
-        parts = (self.status().rows if among is None else len(among)) // _ROWS_PER_PART + 1
+        keys, tenant = arguments.get("among"), arguments["tenant"]
+        if keys is None and tenant is not None:
+            keys = self.keys(tenant=tenant)
+        parts = min((self.status().rows if keys is None else len(keys)) // _ROWS_PER_PART + 1, _MAX_PARTS)
         with self._link.snapshot() as link:
             for part in range(parts):
-                progress("Comparing", part, parts)
+                progress("Comparing", part, parts if parts > 1 else None)
                 rows = link.stream(*select("pairs", {**arguments, "part": part + 1, "parts": parts}))
                 yield from (Pair(*row) for row in rows)
         progress("Comparing", parts, parts)

@@ -206,10 +206,7 @@ class Ingestion:
         # Asking the index, not this run, also finishes the work of a run that was interrupted.
         if jobs and self._link.commits and catalog.status(self._link, self._name).pending:
             self._progress("Indexing", 0, None)
-            try:
-                lifecycle.maintain(self._link, self._name)
-            except errors.PermissionDeniedError:
-                report.notices.append("queries will be slower until the table's owner runs maintain")
+            lifecycle.maintain(self._link, self._name)
 
     def _remove_unseen(self) -> None:
         if self._unread and not self._unread.skipped:

@@ -83,23 +83,23 @@ def test_a_repeated_key_is_reported_across_batches(notes, small_batches):
     assert notes.search("otter") == []
 
 
-@pytest.mark.parametrize(
-    ("name", "documents", "options", "error"),
-    [
-        ("notes", PAPER, {"language": "klingon"}, errors.InvalidArgumentError),
-        ("notes", PAPER, {"weights": [1, 2, 3]}, errors.InvalidArgumentError),
-        ("notes", PAPER, {"lexicon": "no_such_table"}, errors.InvalidArgumentError),
-        ("notes", PAPER, {"langauge": "french"}, errors.InvalidArgumentError),
-        ("notes", PAPER, {"jobs": 0}, errors.InvalidArgumentError),
-        ("n" * 70, PAPER, {}, errors.InvalidArgumentError),
-        ("notes", [], {}, simsearch.IncompleteError),
-        ("notes", simsearch.Files("no such folder"), {}, simsearch.IncompleteError),
-    ],
-)
-def test_a_failure_leaves_nothing_half_made(db, name, documents, options, error):
-    with pytest.raises(error):
-        db.index(name).add(documents, **options)
-    assert db.indexes() == db.stored_texts() == []
+FAILURES = [
+    ("notes", PAPER, {"language": "klingon"}, errors.InvalidArgumentError),
+    ("notes", PAPER, {"weights": [1, 2, 3]}, errors.InvalidArgumentError),
+    ("notes", PAPER, {"lexicon": "no_such_table"}, errors.InvalidArgumentError),
+    ("notes", PAPER, {"langauge": "french"}, errors.InvalidArgumentError),
+    ("notes", PAPER, {"jobs": 0}, errors.InvalidArgumentError),
+    ("n" * 70, PAPER, {}, errors.InvalidArgumentError),
+    ("notes", [], {}, simsearch.IncompleteError),
+    ("notes", simsearch.Files("no such folder"), {}, simsearch.IncompleteError),
+]
+
+
+def test_a_failure_leaves_nothing_half_made(db):
+    for name, documents, options, error in FAILURES:
+        with pytest.raises(error):
+            db.index(name).add(documents, **options)
+        assert db.indexes() == db.stored_texts() == []
 
 
 SETTINGS = {
@@ -156,7 +156,7 @@ def test_a_role_that_may_only_write_the_table_adds_in_bulk(
     connection.execute(f"GRANT SELECT, INSERT, UPDATE ON simsearch_texts.paper TO {role.name}")
     with simsearch.connect(role.url(database_url)) as db:
         report = db.index("paper").add(numbered(30))
-    assert (report.added, "maintain" in report.notices[0]) == (30, True)
+    assert (report.added, paper.status().pending) == (30, 0)
     assert keys(paper.search("word0")) == ["0000"]
 
 

@@ -62,31 +62,31 @@ def test_the_papers_example(run):
     assert run("keywords", "paper", "D2", "--top", 1).stdout == "silver\t2\t1\t0.4771\t0.9542\n"
 
 
-@pytest.mark.parametrize(
-    ("arguments", "column", "expected"),
-    [
-        ("search paper gold --where topic=roads", "key", ["D3"]),
-        ("search paper gold --among D1", "key", ["D1"]),
-        ("search paper gold truck --top 1 --all --measure bm25", "rank", [1, 2, 3]),
-        ("search paper otter", "key", []),
-        ("search paper silver --no-excerpt", "excerpt", [None]),
-        ("similar paper D1", "key", ["D3"]),
-        ("explain paper silver truck D2", "term", ["silver", "truck"]),
-        ("explain paper D1 D3 --pair", "share", [0.5, 0.5]),
-        ("pairs paper --min-score 0.2", "key_b", ["D3"]),
-        ("groups paper --min-score 0.1", "representative", ["D1"] * 3),
-        ("export paper texts", "key", ["D1", "D2", "D3"]),
-        ("status", "rows", [3]),
-        ("status paper", "idf", ["plain"]),
-        ("verify paper", "problem", []),
-    ],
-)
-def test_each_format_holds_the_same_rows(run, paper, arguments, column, expected):
-    rows = as_json(run, *arguments.split())
-    assert [row[column] for row in rows] == pytest.approx(expected)
-    table = list(csv.DictReader(io.StringIO(run(*arguments.split(), "--format", "csv").stdout)))
-    assert [list(row) for row in table] == [list(row) for row in rows]
-    assert bool(run(*arguments.split()).stdout) == bool(rows)
+ANSWERS = [
+    ("search paper gold --where topic=roads", "key", ["D3"]),
+    ("search paper gold --among D1", "key", ["D1"]),
+    ("search paper gold truck --top 1 --all --measure bm25", "rank", [1, 2, 3]),
+    ("search paper otter", "key", []),
+    ("search paper silver --no-excerpt", "excerpt", [None]),
+    ("similar paper D1", "key", ["D3"]),
+    ("explain paper silver truck D2", "term", ["silver", "truck"]),
+    ("explain paper D1 D3 --pair", "share", [0.5, 0.5]),
+    ("pairs paper --min-score 0.2", "key_b", ["D3"]),
+    ("groups paper --min-score 0.1", "representative", ["D1"] * 3),
+    ("export paper texts", "key", ["D1", "D2", "D3"]),
+    ("status", "rows", [3]),
+    ("status paper", "idf", ["plain"]),
+    ("verify paper", "problem", []),
+]
+
+
+def test_each_format_holds_the_same_rows(run, paper):
+    for arguments, column, expected in ANSWERS:
+        rows = as_json(run, *arguments.split())
+        assert [row[column] for row in rows] == pytest.approx(expected), arguments
+        table = list(csv.DictReader(io.StringIO(run(*arguments.split(), "--format", "csv").stdout)))
+        assert [list(row) for row in table] == [list(row) for row in rows]
+        assert bool(run(*arguments.split()).stdout) == bool(rows)
 
 
 def test_export_is_csv_in_a_pipe(run, paper):
@@ -105,38 +105,38 @@ def test_a_query_from_a_file_or_a_pipe(run, paper, tmp_path):
     assert as_json(run, "explain", "paper", "--file", tmp_path / "query.html", "D2")[0]["term"] == "silver"
 
 
-@pytest.mark.parametrize(
-    ("arguments", "status", "words"),
-    [
-        ("search absent gold", 1, "absent"),
-        ("search paper gold --measure euclid", 1, "euclid"),
-        ("search paper gold --top -1", 1, "top"),
-        ("search paper gold --top many", 2, "many"),
-        ("search paper gold --measure dice --alpha 2", 1, "alpha"),
-        ("search paper gold --where topic", 2, "FIELD=VALUE"),
-        ("search paper gold --language french", 2, "--from"),
-        ("search paper gold --from absent.txt", 1, "absent.txt"),
-        ("search paper --file absent.txt", 1, "absent.txt"),
-        ("search paper", 2, "TEXT"),
-        ("similar paper D9", 1, "D9"),
-        ("pairs paper --measure bm25 --format json", 1, "bm25"),
-        ("export absent --format csv", 1, "absent"),
-        ("export paper idf --tenant a", 1, "no tenants"),
-        ("add new - --lexicon wordnt", 1, "wordnt"),
-        ("remove paper D9", 1, "D9"),
-        ("add new - --language klingon", 1, "klingon"),
-        ("add new - --stop-words absent.txt", 1, "absent.txt"),
-        ("add new - --weights 1,x", 2, "x"),
-        ("add paper - --idf smooth", 1, "plain"),
-        ("attach new absent --columns body", 1, "absent"),
-    ],
-)
-def test_a_mistake_gives_one_message_and_changes_nothing(run, db, paper, arguments, status, words):
-    result = run(*arguments.split(), status=status, input=jsonl(numbered(1)))
-    assert result.stdout == ""
-    assert result.stderr.count("Error: ") == 1
-    assert words in result.stderr
-    assert [(index.name, index.rows) for index in db.indexes()] == [("paper", 3)]
+MISTAKES = [
+    ("search absent gold", 1, "absent"),
+    ("search paper gold --measure euclid", 1, "euclid"),
+    ("search paper gold --top -1", 1, "top"),
+    ("search paper gold --top many", 2, "many"),
+    ("search paper gold --measure dice --alpha 2", 1, "alpha"),
+    ("search paper gold --where topic", 2, "FIELD=VALUE"),
+    ("search paper gold --language french", 2, "--from"),
+    ("search paper gold --from absent.txt", 1, "absent.txt"),
+    ("search paper --file absent.txt", 1, "absent.txt"),
+    ("search paper", 2, "TEXT"),
+    ("similar paper D9", 1, "D9"),
+    ("pairs paper --measure bm25 --format json", 1, "bm25"),
+    ("export absent --format csv", 1, "absent"),
+    ("export paper idf --tenant a", 1, "no tenants"),
+    ("add new - --lexicon wordnt", 1, "wordnt"),
+    ("remove paper D9", 1, "D9"),
+    ("add new - --language klingon", 1, "klingon"),
+    ("add new - --stop-words absent.txt", 1, "absent.txt"),
+    ("add new - --weights 1,x", 2, "x"),
+    ("add paper - --idf smooth", 1, "plain"),
+    ("attach new absent --columns body", 1, "absent"),
+]
+
+
+def test_a_mistake_gives_one_message_and_changes_nothing(run, db, paper):
+    for arguments, status, words in MISTAKES:
+        result = run(*arguments.split(), status=status, input=jsonl(numbered(1)))
+        assert result.stdout == ""
+        assert result.stderr.count("Error: ") == 1
+        assert words in result.stderr
+        assert [(index.name, index.rows) for index in db.indexes()] == [("paper", 3)]
 
 
 def test_an_unreachable_server(run, tmp_path):

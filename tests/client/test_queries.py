@@ -58,19 +58,19 @@ def test_a_query_may_hold_nul_or_be_one_text_per_column(paper):
     assert paper.search("gold\0truck") == paper.search("gold truck") == paper.search([None, "gold truck"])
 
 
-@pytest.mark.parametrize(
-    ("where", "expected"),
-    [
-        ({"topic": "metals"}, ["D1", "D2"]),
-        ({"year": 1987}, ["D1", "D3"]),
-        ({"year": "1987"}, ["D1", "D3"]),
-        ({"year": 1987, "topic": "roads"}, ["D3"]),
-        ({"topic": ["roads", "rivers"]}, ["D2", "D3"]),
-        ({"topic": "' OR true --"}, []),
-    ],
-)
-def test_where_filters_by_field(paper, where, expected):
-    assert sorted(keys(paper.search("gold silver", where=where))) == expected
+FILTERS = [
+    ({"topic": "metals"}, ["D1", "D2"]),
+    ({"year": 1987}, ["D1", "D3"]),
+    ({"year": "1987"}, ["D1", "D3"]),
+    ({"year": 1987, "topic": "roads"}, ["D3"]),
+    ({"topic": ["roads", "rivers"]}, ["D2", "D3"]),
+    ({"topic": "' OR true --"}, []),
+]
+
+
+def test_where_filters_by_field(paper):
+    for where, expected in FILTERS:
+        assert sorted(keys(paper.search("gold silver", where=where))) == expected
 
 
 def test_where_knows_a_field_in_any_case(paper):
@@ -82,24 +82,24 @@ def test_where_and_among_both_apply(paper):
     assert keys(paper.search("gold silver", where={"topic": "metals"}, among=["D1", "D3"])) == ["D1"]
 
 
-@pytest.mark.parametrize(
-    ("call", "error", "words"),
-    [
-        (lambda index: index.search("gold", measure="euclid"), errors.InvalidArgumentError, "euclid"),
-        (lambda index: index.search("gold", top=-1), errors.InvalidArgumentError, "top"),
-        (lambda index: index.search("gold", top=2**40), errors.InvalidArgumentError, "range"),
-        (lambda index: index.search("gold", among="D1"), errors.InvalidArgumentError, "list"),
-        (lambda index: index.search("gold", where={"topik": 1}), errors.InvalidArgumentError, "topic, year"),
-        (lambda index: index.search("\udcff"), errors.InvalidArgumentError, "not valid text"),
-        (lambda index: index.search(b"gold"), errors.InvalidArgumentError, "bytes"),
-        (lambda index: index.search("gold", limit=3), TypeError, "limit"),
-        (lambda index: index.similar_to("D9"), errors.UnknownKeyError, "D9"),
-    ],
-)
-def test_bad_arguments_are_named(paper, call, error, words):
-    with pytest.raises(error, match=words):
-        call(paper)
-    assert paper.search("gold")
+BAD_CALLS = [
+    (lambda index: index.search("gold", measure="euclid"), errors.InvalidArgumentError, "euclid"),
+    (lambda index: index.search("gold", top=-1), errors.InvalidArgumentError, "top"),
+    (lambda index: index.search("gold", top=2**40), errors.InvalidArgumentError, "range"),
+    (lambda index: index.search("gold", among="D1"), errors.InvalidArgumentError, "list"),
+    (lambda index: index.search("gold", where={"topik": 1}), errors.InvalidArgumentError, "topic, year"),
+    (lambda index: index.search("\udcff"), errors.InvalidArgumentError, "not valid text"),
+    (lambda index: index.search(b"gold"), errors.InvalidArgumentError, "bytes"),
+    (lambda index: index.search("gold", limit=3), TypeError, "limit"),
+    (lambda index: index.similar_to("D9"), errors.UnknownKeyError, "D9"),
+]
+
+
+def test_bad_arguments_are_named(paper):
+    for call, error, words in BAD_CALLS:
+        with pytest.raises(error, match=words):
+            call(paper)
+        assert paper.search("gold")
 
 
 def test_queries_install_nothing(empty_database_url):
@@ -178,6 +178,7 @@ def test_an_attached_table_with_tenants(db, articles):
     assert (hit.key, hit.title, hit.excerpt.text) == ("10", None, "Otters otters like gold")
     assert marked(index.similar_to(10, excerpt=True)[0].excerpt) == ["otters", "otters"]
     assert keys(index.search("gold", tenant=1, where={"title": "Gold"})) == ["1"]
+    assert [pair[:2] for pair in index.pairs(tenant=2, min_score=0.01)] == [("10", "12")]
     assert index.matrix(tenant=2).keys == ["10", "11", "12"]
     assert {posting.key for posting in index.postings(tenant=1)} == {"1", "2"}
     with pytest.raises(errors.InvalidArgumentError, match="tenant"):
