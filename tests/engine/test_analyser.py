@@ -81,7 +81,7 @@ def test_case_is_folded_in_stored_rows(db):
         ("a\u200db c\ufe0fd e\u00ad\u0301", "ab cd é"),
         ("1.a a.1 1..2 1-2-3 1, 2", "1 a a 1 1 2 1-2-3 1 2"),
         ("rock'n'roll dogs' it's a''b 90's", "rock'n'roll dogs it a b 90 s"),
-        ("e.g. the U.K. end.Next", "eg the uk end next"),
+        ("e.g. the U.K.'s end.Next", "eg the uk end next"),
         ("猫 東京tower 한국어 コーヒー", "猫 東京 tower 한국 국어 コー ーヒ ヒー"),
         ("\u0301a \u0301", "a"),
         (f"{'x' * 100} {'y' * 101} {'я' * 100}", f"{'x' * 100} {'я' * 100}"),

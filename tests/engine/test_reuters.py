@@ -49,6 +49,8 @@ def test_similar_to_equals_brute_force(db, oracle, scoring):
 
 @pytest.mark.parametrize("measure", VECTOR_MEASURES)
 def test_pairs_equal_brute_force(db, oracle, measure):
-    expected = oracle.pairs(0.59, measure)
+    # Overlap runs a search for each row, which for all 3,000 would take longer than any other test.
+    among = oracle.keys[::15] if measure == "overlap" else None
+    expected = oracle.pairs(0.59, measure, among)
     for min_score in (0.6, 0.8, 0.95):
-        assert_same_pairs(db.pairs("docs", min_score, measure=measure), expected, min_score)
+        assert_same_pairs(db.pairs("docs", min_score, measure=measure, among=among), expected, min_score)

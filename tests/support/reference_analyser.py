@@ -18,10 +18,10 @@ _TOKEN = regex.compile(
       | [a0] (?: [a0m] | (?<=0)[.,:-](?=0) | (?<=a)'(?=a) )*""",
     regex.VERBOSE,
 )
-_PLAIN_INITIALS = regex.compile(r"(?<![a0m.'])(?:a\.){2,}(?![a0m])")
+_PLAIN_INITIALS = regex.compile(r"(?<![a0m.'])(?:a\.){2,}(?![a0m'])")
 _OPEN_SHAPES = regex.compile(
     r"""Hm | m[.,:'-][a0]           # Is a letter or digit still one when it bears a mark?
-      | (?<![a0m])a\.a(?![a0m])     # Initials with no last dot, or that touch a word.
+      | (?<![a0])a\.a(?![a0])       # Initials with no last dot, or that touch a word.
       | \?""",
     regex.VERBOSE,
 )
