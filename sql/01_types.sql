@@ -34,8 +34,8 @@ BEGIN
         fresh tid[],            -- rows of the log that hold a document's current version
         gone int[],             -- folded documents that were replaced or deleted
         changed_df jsonb,       -- the live df of each term of those two
-        changed_ids int[],      -- the same, for those that have an id
-        changed_dfs int[]
+        common_dfs int[],       -- the live df of each common term
+        suspects int[]          -- folded documents whose bounds cannot be trusted
     );
 
     -- The arguments of search and similar_to, as given. The query is texts or, failing that, a key.
@@ -59,6 +59,9 @@ BEGIN
         idfs float8[],
         factors float8[]        -- what a document's tf, or its BM25 saturation, is multiplied by
     );
+
+    -- By class of norms, what turns a bound on the cosine into one on the measure; and the largest of each.
+    CREATE TYPE gains AS (within float8[], onward float8[], best_within float8, best_onward float8);
 
     CREATE TYPE hit AS (key text COLLATE "C", score float8);
 

@@ -59,12 +59,13 @@ RETURN greatest(0, CASE measure WHEN 'jaccard' THEN 2 * score / (1 + score) ELSE
 CREATE OR REPLACE FUNCTION gain(measure measure, alpha float8, ratio float8) RETURNS float8 IMMUTABLE
 RETURN score_of(measure, alpha, ratio, 1, ratio * ratio);
 
--- The largest gain over a range of ratios. It lies at an end, or where Dice peaks: sqrt(α / (1 − α)).
-CREATE OR REPLACE FUNCTION best_gain(measure measure, alpha float8, low float8, high float8) RETURNS float8
-LANGUAGE plpgsql IMMUTABLE AS $$
-DECLARE
-    peak float8 := least(high, greatest(low, sqrt(alpha / greatest(1 - alpha, 1e-90))));
-BEGIN
-    RETURN greatest(gain(measure, alpha, low), gain(measure, alpha, high), gain(measure, alpha, peak));
-END
-$$;
+-- Where Dice's gain is largest. With α = 0.5, so is overlap_max's.
+CREATE OR REPLACE FUNCTION peak_ratio(alpha float8) RETURNS float8 IMMUTABLE
+RETURN sqrt(alpha / greatest(1 - alpha, 1e-90));
+
+-- The largest gain over a range of ratios lies at an end, or at the peak.
+CREATE OR REPLACE FUNCTION best_gain(measure measure, alpha float8, low float8, high float8, peak float8)
+RETURNS float8 IMMUTABLE
+RETURN greatest(
+    gain(measure, alpha, low), gain(measure, alpha, high), gain(measure, alpha, least(high, greatest(low, peak)))
+);

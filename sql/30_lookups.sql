@@ -38,6 +38,11 @@ BEGIN ATOMIC
     SELECT * FROM documents WHERE corpus = corpus_id AND number = wanted OFFSET 0;
 END;
 
+CREATE OR REPLACE FUNCTION place_of_document(corpus_id int, wanted int) RETURNS SETOF tid STABLE
+BEGIN ATOMIC
+    SELECT ctid FROM documents WHERE corpus = corpus_id AND number = wanted OFFSET 0;
+END;
+
 CREATE OR REPLACE FUNCTION documents_numbered(corpus_id int, numbers int[]) RETURNS SETOF documents STABLE
 BEGIN ATOMIC
     SELECT document.* FROM unnest(numbers) AS wanted, document_by_number(corpus_id, wanted) AS document;

@@ -64,6 +64,15 @@ BEGIN ATOMIC
       AND (indkey::int2[])[:indnkeyatts - 1] <@ ARRAY[key, tenant]::int2[];
 END;
 
+CREATE OR REPLACE FUNCTION has_sound_key(source regclass, numbers int[]) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM unique_orders(source, numbers[1], numbers[2])) AND (
+        SELECT bool_and(attnotnull) FROM pg_attribute WHERE attrelid = source AND attnum IN (numbers[1], numbers[2])
+    );
+END
+$$;
+
 -- Our triggers are never left in the state that ENABLE TRIGGER gives, so one that was off for a while shows.
 -- A partition's copy of the columns trigger is disabled, so a partition that left and came back shows too.
 CREATE OR REPLACE FUNCTION proper_state(trigger_name text, is_partition boolean) RETURNS "char" IMMUTABLE
@@ -111,10 +120,10 @@ BEGIN
             'one of its triggers was disabled or dropped, or a partition was replaced'
         WHEN EXISTS (SELECT FROM pg_class WHERE oid = ANY (relations) AND relpersistence <> 'p') THEN
             'its table was made unlogged'
-        WHEN NOT EXISTS (SELECT FROM unique_orders(index.source, numbers[1], numbers[2]))
-            OR EXISTS (SELECT FROM pg_attribute
-                       WHERE attrelid = index.source AND attnum = ANY (numbers[:2]) AND NOT attnotnull) THEN
+        WHEN NOT has_sound_key(index.source, numbers) THEN
             'its key is no longer unique and NOT NULL'
+        WHEN EXISTS (SELECT FROM lapses WHERE index_id = index.id) THEN
+            'its table was written while the key was not unique and NOT NULL'
         WHEN index.generation IS NOT NULL AND (
             SELECT expressions <> index.generation AND ids <> index.generation_ids FROM generation_of(index.source, numbers)
         ) THEN

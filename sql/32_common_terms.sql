@@ -30,17 +30,15 @@ BEGIN
 END
 $$;
 
--- The live dfs of the common terms.
-CREATE OR REPLACE FUNCTION common_dfs(seen snapshot) RETURNS int[]
+-- All pages of a corpus, overlaid with these changes.
+CREATE OR REPLACE FUNCTION live_common_dfs(corpus_id int, ids int[], live_dfs int[]) RETURNS int[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    pages int[] := ARRAY(SELECT dfs FROM common_terms WHERE corpus = seen.corpus ORDER BY page);
-    ids int[] := seen.changed_ids;
-    dfs int[] := seen.changed_dfs;
+    pages int[] := ARRAY(SELECT dfs FROM common_terms WHERE corpus = corpus_id ORDER BY page);
 BEGIN
     FOR item IN 1 .. coalesce(cardinality(ids), 0) LOOP
         CONTINUE WHEN ids[item] > common_ids();
-        pages[page_of(ids[item])][slot_of(ids[item])] := dfs[item];
+        pages[page_of(ids[item])][slot_of(ids[item])] := live_dfs[item];
     END LOOP;
     RETURN pages;
 END

@@ -4,8 +4,15 @@
 CREATE OR REPLACE FUNCTION this_writer() RETURNS bigint STABLE
 RETURN hashint8extended(pg_current_xact_id()::text::bigint, (extract(epoch FROM now()) * 1e6)::bigint);
 
+CREATE OR REPLACE FUNCTION own_changes(owner int, wanted text) RETURNS TABLE (place tid, key_hash int) STABLE
+BEGIN ATOMIC
+    SELECT ctid, hashtext(key)
+    FROM changes
+    WHERE writer = this_writer() AND writer <> 0 AND hashtext(tenant) = hashtext(wanted) AND index_id = owner;
+END;
+
 CREATE OR REPLACE FUNCTION digest_of(texts text[]) RETURNS bytea STABLE
-RETURN sha256(array_send(texts));
+RETURN sha256(convert_to(texts::text, 'UTF8'));
 
 -- The next rows of a cursor over (relation, tenant, key, texts), as many as are analysed well together.
 -- The texts of all rows come in one flat array.
@@ -17,8 +24,9 @@ DECLARE
     fetched record;
     body text;
     bytes bigint := 0;
+    enough CONSTANT int := 24000000;
 BEGIN
-    WHILE bytes < 24000000 LOOP
+    WHILE bytes < enough LOOP
         FETCH source INTO fetched;
         EXIT WHEN NOT FOUND;
         relations := array_append(relations, fetched.relation);
@@ -26,7 +34,8 @@ BEGIN
         keys := array_append(keys, fetched.key);
         FOREACH body IN ARRAY fetched.texts LOOP
             texts := array_append(texts, body);
-            bytes := bytes + 50 + octet_length(body);
+            -- A huge text ends the batch: it grows a hash table that is cleared again for each later document.
+            bytes := bytes + CASE WHEN octet_length(body) < 500000 THEN 50 + octet_length(body) ELSE enough END;
         END LOOP;
     END LOOP;
 END

@@ -3,22 +3,30 @@
 --     bits 47-63  minus the impact, so that the strongest entry sorts first
 --     bits 44-46  1/n, rounded down to sevenths        } for BM25
 --     bits 35-43  4 sqrt(L/n), rounded down            }
---     bits 27-34  the document's bound as a norm, in eighths of an octave
+--     bits 27-34  the class of the document's bound as a norm, in eighths of an octave
 --     bits  0-26  the document's number
 --
 -- The impact is unscaled tf / bound, rounded up to 4096ths and capped at 16.
 
 CREATE OR REPLACE FUNCTION max_documents() RETURNS int IMMUTABLE RETURN (1 << 27) - 1;
 CREATE OR REPLACE FUNCTION before_all_entries() RETURNS bigint IMMUTABLE RETURN -1::bigint << 63;
+CREATE OR REPLACE FUNCTION max_impact() RETURNS bigint IMMUTABLE RETURN 65535;
+
+-- A class holds the norms from its own least to the next class's. The first and the last are open-ended.
+CREATE OR REPLACE FUNCTION norm_class_for(norm float8) RETURNS int IMMUTABLE
+RETURN least(greatest(floor(8 * ln(greatest(norm, 1e-30)) / ln(2::float8)) + 96, 1), 255)::int;
+
+CREATE OR REPLACE FUNCTION least_norm_in(class int) RETURNS float8 IMMUTABLE
+RETURN CASE class WHEN 1 THEN 1e-30 WHEN 256 THEN 1e30 ELSE 2::float8 ^ ((class - 96) / 8::float8) END;
 
 -- The part of an entry that is the same for all terms of a document.
 CREATE OR REPLACE FUNCTION stamp_for(number int, norm float8) RETURNS bigint IMMUTABLE
-RETURN (least(greatest(floor(8 * ln(greatest(norm, 1e-30)) / ln(2::float8)) + 96, 0), 255)::bigint << 27) + number;
+RETURN (norm_class_for(norm)::bigint << 27) + number;
 
 CREATE OR REPLACE FUNCTION entry_for(stamp bigint, tf float8, bound float8, n bigint, length bigint)
 RETURNS bigint IMMUTABLE
 RETURN stamp
-    - (ceil(least(tf / bound * 4096, 65535))::bigint << 47)
+    - (ceil(least(tf / bound * 4096, max_impact()))::bigint << 47)
     + ((7 / n) << 44)
     + (floor(least(4 * sqrt(length::float8 / n), 511))::bigint << 35);
 
@@ -28,11 +36,7 @@ CREATE OR REPLACE FUNCTION norm_class_of(entry bigint) RETURNS int IMMUTABLE RET
 
 -- In 4096ths. One that was capped could be anything.
 CREATE OR REPLACE FUNCTION impact_of(entry bigint) RETURNS float8 IMMUTABLE
-RETURN CASE WHEN entry < -65534::bigint << 47 THEN 1e60 ELSE -(entry >> 47)::float8 END;
-
--- A class holds the norms from its own least to the next class's. The first and the last are open-ended.
-CREATE OR REPLACE FUNCTION least_norm_in(class int) RETURNS float8 IMMUTABLE
-RETURN CASE class WHEN 0 THEN 1e-30 WHEN 256 THEN 1e30 ELSE 2::float8 ^ ((class - 96) / 8::float8) END;
+RETURN CASE WHEN entry < (1 - max_impact()) << 47 THEN 1e60 ELSE -(entry >> 47)::float8 END;
 
 CREATE OR REPLACE FUNCTION saturation_of(entry bigint, mean_length float8) RETURNS float8 IMMUTABLE
 RETURN bm25_saturation(((entry >> 44) & 7) / 7::float8, ((entry >> 35) & 511) * ((entry >> 35) & 511) / 16::float8, mean_length);
@@ -138,9 +142,10 @@ BEGIN
     INSERT INTO postings
     SELECT corpus_id, term, start, entries
     FROM (
-        SELECT term, array_agg(entry ORDER BY entry) AS sorted
-        FROM (SELECT * FROM entries_of(corpus_id, tf, numbers) OFFSET 0) AS all_entries
-        GROUP BY term
+        SELECT term, ARRAY(SELECT unnest(unsorted) ORDER BY 1) AS sorted
+        FROM (SELECT term, array_agg(entry) AS unsorted FROM entries_of(corpus_id, tf, numbers) GROUP BY term) AS gathered
+        ORDER BY term
+        OFFSET 0
     ) AS lists, blocks_of(before_all_entries(), sorted);
 END
 $$;

@@ -62,8 +62,8 @@ LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE documents
     SET bound = bound_for(square)
-    FROM squares_under_floors(corpus_id, tf, numbers) AS renewed
-    WHERE documents.ctid = (SELECT ctid FROM documents WHERE corpus = corpus_id AND number = renewed.number);
+    FROM squares_under_floors(corpus_id, tf, numbers) AS renewed, place_of_document(corpus_id, renewed.number) AS place
+    WHERE documents.ctid = place;
 END
 $$;
 
@@ -74,7 +74,8 @@ LANGUAGE plpgsql AS $$
 DECLARE
     doubt record;
     entries bigint[];
-    checked bigint[] := '{}';
+    entry bigint;
+    checked int[] := '{}';
     broken int[];
 BEGIN
     FOR doubt IN
@@ -86,7 +87,9 @@ BEGIN
         LIMIT allowance
     LOOP
         entries := ARRAY(SELECT * FROM entries_after(corpus_id, doubt.term, doubt.checked_to) LIMIT allowance);
-        checked := checked || entries;
+        FOREACH entry IN ARRAY entries LOOP
+            checked := array_append(checked, number_of(entry));
+        END LOOP;
         allowance := allowance - cardinality(entries);
         IF allowance = 0 THEN
             UPDATE doubts SET checked_to = entries[cardinality(entries)] WHERE ctid = doubt.ctid;
@@ -98,8 +101,8 @@ BEGIN
         RETURN NULL;
     END IF;
 
-    broken := ARRAY(SELECT DISTINCT number_of(entry) FROM unnest(checked) AS entry);
-    SELECT array_agg(number) INTO broken FROM squares_under_floors(corpus_id, index.tf, broken) WHERE bound > sqrt(square);
+    checked := ARRAY(SELECT DISTINCT unnest(checked));
+    SELECT array_agg(number) INTO broken FROM squares_under_floors(corpus_id, index.tf, checked) WHERE bound > sqrt(square);
     IF broken IS NOT NULL THEN
         PERFORM edit_postings(corpus_id, index.tf, broken, false);
         PERFORM renew_bounds(corpus_id, index.tf, broken);

@@ -1,5 +1,5 @@
 -- Folding: from the log into terms, documents and postings. One set-based path serves one row and a million.
--- Only the holder of a corpus's row lock folds it, so nothing here can wait for anyone.
+-- Only the holder of a corpus's row lock folds it, so a writer that has the lock waits for no one.
 
 -- The corpus, made if it is new, and locked. NULL if another has it and we may not wait.
 CREATE OR REPLACE FUNCTION lock_corpus(owner int, wanted text, may_wait boolean) RETURNS corpora
@@ -162,7 +162,8 @@ BEGIN
         IF NOT is_renewal THEN
             PERFORM edit_postings(corpus_id, index.tf, gone, false);
         END IF;
-        DELETE FROM documents WHERE documents.corpus = corpus_id AND number = ANY (gone);
+        DELETE FROM documents
+        WHERE ctid = ANY (ARRAY(SELECT place FROM unnest(gone) AS wanted, place_of_document(corpus_id, wanted) AS place));
         INSERT INTO vacancies SELECT corpus_id, 'd', unnest(gone);
     END IF;
 

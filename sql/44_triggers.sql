@@ -31,6 +31,11 @@ BEGIN
     IF numbers IS NULL AND (index.id IS NOT NULL OR is_read_committed()) THEN
         RETURN NULL;  -- The columns trigger is gone, or not restored yet, and queries raise.
     END IF;
+    IF index.id IS NOT NULL AND NOT has_sound_key(root, numbers) THEN
+        INSERT INTO lapses
+        SELECT owner, this_writer() WHERE NOT EXISTS (SELECT FROM lapses WHERE index_id = owner);
+        RETURN NULL;
+    END IF;
     expressions := row_expressions(column_names(root, coalesce(numbers, TG_ARGV[2]::int[])));
 
     IF TG_LEVEL = 'ROW' THEN
@@ -69,22 +74,21 @@ LANGUAGE plpgsql AS $$
 DECLARE
     index indexes;
     corpus corpora;
-    own_writer bigint := this_writer();
 BEGIN
     SELECT * INTO index FROM indexes WHERE id = owner AND is_ready;
     IF FOUND THEN
         corpus := lock_corpus(owner, wanted, false);
     END IF;
     IF corpus.id IS NULL THEN
+        -- Until someone folds our rows, every reader would have to analyse them.
+        PERFORM store_analysis(owner, ARRAY(SELECT place FROM own_changes(owner, wanted))) FROM indexes WHERE id = owner;
         RETURN;
     END IF;
 
     PERFORM fold(index, corpus, ARRAY(
         SELECT place
         FROM (
-            SELECT hashtext(key)
-            FROM changes
-            WHERE writer = own_writer AND hashtext(tenant) = hashtext(wanted) AND writer <> 0 AND index_id = owner
+            SELECT key_hash FROM own_changes(owner, wanted)
             UNION
             (SELECT key_hash FROM changes_of(owner, wanted) LIMIT 16)
         ) AS chosen (chosen_hash),
@@ -97,7 +101,7 @@ CREATE OR REPLACE FUNCTION fold_at_commit() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 BEGIN
     -- After SET CONSTRAINTS ALL IMMEDIATE we run inside a statement, some of whose events may be still to come.
-    IF pg_trigger_depth() > 1 THEN
+    IF pg_trigger_depth() > 1 OR current_setting('transaction_read_only')::boolean THEN
         RETURN NULL;
     ELSIF TG_TABLE_NAME = 'truncations' THEN
         PERFORM fold_if_free(index_id, tenant)

@@ -1,6 +1,38 @@
 -- A corpus as a reader sees it. Every function from here to the public ones is STABLE, so that a query reads the
 -- folded tables and the log in one snapshot.
 
+CREATE OR REPLACE FUNCTION live_df(changed_df jsonb, term text, folded_df int) RETURNS int IMMUTABLE
+RETURN coalesce((changed_df -> term)::int, folded_df, 0);
+
+-- Folded documents whose bound may exceed their norm: they hold a term whose live idf is under a floor that they
+-- may rest on. Such a term has a changed df, needs a larger corpus, or is in doubt.
+CREATE OR REPLACE FUNCTION find_suspects(corpus_id int, idf idf, size bigint, changed_df jsonb) RETURNS int[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF changed_df IS NULL
+        AND NOT EXISTS (SELECT FROM doubts WHERE corpus = corpus_id)
+        AND NOT EXISTS (SELECT FROM terms_needing_more_than(corpus_id, size))
+    THEN
+        RETURN '{}';
+    END IF;
+
+    RETURN ARRAY(
+        SELECT DISTINCT number_of(entry)
+        FROM (
+            SELECT id, term, df, floor, before_all_entries()
+            FROM jsonb_object_keys(changed_df) AS term, term_by_text(corpus_id, term)
+            UNION ALL
+            SELECT id, term, df, floor, before_all_entries() FROM terms_needing_more_than(corpus_id, size)
+            UNION ALL
+            SELECT id, stored.term, df, old_floor, checked_to
+            FROM doubts, term_by_id(corpus_id, doubts.term) AS stored
+            WHERE doubts.corpus = corpus_id
+        ) AS promised (id, term, df, floor, checked_to), entries_after(corpus_id, id, checked_to) AS entry
+        WHERE idf_of(idf, size, greatest(live_df(changed_df, term, df), 1)) < floor
+    );
+END
+$$;
+
 -- A NULL tenant gives an empty corpus.
 CREATE OR REPLACE FUNCTION take_snapshot(index indexes, wanted text) RETURNS snapshot
 LANGUAGE plpgsql STABLE AS $$
@@ -38,13 +70,11 @@ BEGIN
 
     RETURN ROW(
         owner, corpus.id, index.tf, index.idf, size, greatest(total_length, 1)::float8 / greatest(size, 1),
-        corpus.least_norm, corpus.greatest_norm, fresh, gone, changed_df, changed_ids, changed_dfs
+        corpus.least_norm, corpus.greatest_norm, fresh, gone, changed_df,
+        live_common_dfs(corpus.id, changed_ids, changed_dfs), find_suspects(corpus.id, index.idf, size, changed_df)
     )::snapshot;
 END
 $$;
-
-CREATE OR REPLACE FUNCTION live_df(changed_df jsonb, term text, folded_df int) RETURNS int IMMUTABLE
-RETURN coalesce((changed_df -> term)::int, folded_df, 0);
 
 -- Weighs a text's terms. One that no row holds has df 0, and the idf of df 1.
 CREATE OR REPLACE FUNCTION weigh(seen snapshot, terms text[], counts bigint[])
@@ -134,32 +164,3 @@ BEGIN ATOMIC
     UNION ALL
     SELECT key, term, n, df, idf, weight FROM fresh_documents((seen).index_id, (seen).fresh), weigh(seen, terms, counts);
 END;
-
--- Folded documents whose bound may exceed their norm: they hold a term whose live idf is under a floor that they
--- may rest on. Such a term has a changed df, needs a larger corpus, or is in doubt.
-CREATE OR REPLACE FUNCTION suspects(seen snapshot) RETURNS int[]
-LANGUAGE plpgsql STABLE AS $$
-BEGIN
-    IF seen.changed_df IS NULL
-        AND NOT EXISTS (SELECT FROM doubts WHERE corpus = seen.corpus)
-        AND NOT EXISTS (SELECT FROM terms_needing_more_than(seen.corpus, seen.size))
-    THEN
-        RETURN '{}';
-    END IF;
-
-    RETURN ARRAY(
-        SELECT DISTINCT number_of(entry)
-        FROM (
-            SELECT id, term, df, floor, before_all_entries()
-            FROM jsonb_object_keys(seen.changed_df) AS term, term_by_text(seen.corpus, term)
-            UNION ALL
-            SELECT id, term, df, floor, before_all_entries() FROM terms_needing_more_than(seen.corpus, seen.size)
-            UNION ALL
-            SELECT id, stored.term, df, old_floor, checked_to
-            FROM doubts, term_by_id(seen.corpus, doubts.term) AS stored
-            WHERE doubts.corpus = seen.corpus
-        ) AS promised (id, term, df, floor, checked_to), entries_after(seen.corpus, id, checked_to) AS entry
-        WHERE idf_of(seen.idf, seen.size, greatest(live_df(seen.changed_df, term, df), 1)) < floor
-    );
-END
-$$;

@@ -47,7 +47,7 @@ DECLARE
     tf tf := seen.tf;
     idf_kind idf := seen.idf;
     size bigint := seen.size;
-    changed_df jsonb := seen.changed_df || '{}';
+    changed_df jsonb := seen.changed_df;
     factors jsonb;
 BEGIN
     SELECT jsonb_object_agg(term, query_factor(measure, size, n, df, idf, weight)::text) INTO factors
@@ -90,7 +90,7 @@ BEGIN
             ELSE score_of(measure, query.alpha, product, query.square, (bound * tf_scale(tf, length)) ^ 2) END AS ceiling
         FROM (SELECT unnest(candidates) EXCEPT SELECT unnest(excluded)) AS remaining (wanted),
              document_by_number(corpus_id, wanted), LATERAL (
-            SELECT sum(factors[width_bucket(term, ids)] * term_value(measure, tf, n, length, mean_length)) AS product
+            SELECT sum(factors[width_bucket(term, query.ids)] * term_value(measure, tf, n, length, mean_length)) AS product
             FROM unpack(terms, counts)
             WHERE (term IN (SELECT unnest(ids))) IS TRUE
         ) AS summed
@@ -105,7 +105,7 @@ $$;
 -- Takes documents into the best hits so far. A live norm needs the df of every term, so they are scored best
 -- first, a few at a time, until the next cannot get in.
 CREATE OR REPLACE FUNCTION admit(
-    seen snapshot, query query, common_dfs int[], candidates int[], excluded int[], are_suspects boolean,
+    seen snapshot, query query, candidates int[], excluded int[], are_suspects boolean,
     hits hit[], top int, min_score float8
 ) RETURNS hit[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -113,7 +113,7 @@ DECLARE
     tf tf := seen.tf;
     idf idf := seen.idf;
     size float8 := seen.size;
-    changed_df jsonb := seen.changed_df || '{}';
+    changed_df jsonb := seen.changed_df;
     measure measure := query.measure;
     threshold float8 := threshold_after(hits, top, min_score, measure);
     numbers int[];
@@ -123,12 +123,12 @@ DECLARE
     up_to int;
 BEGIN
     SELECT * INTO numbers, products, ceilings FROM multiply(seen, query, candidates, excluded, are_suspects, threshold);
-    LOOP
+    WHILE ceilings IS NOT NULL LOOP
         up_to := least(
             width_bucket(-threshold, ceilings),
             done + greatest(coalesce(top, max_documents()) - cardinality(hits), done / 2, 5)::bigint
         );
-        EXIT WHEN ceilings IS NULL OR up_to <= done;
+        EXIT WHEN up_to <= done;
         hits := ARRAY(
             SELECT ROW(key, score)::hit
             FROM (
@@ -140,7 +140,7 @@ BEGIN
                     SELECT sum((unscaled_tf(tf, n) * idf_of(idf, size, df)) ^ 2) * tf_scale(tf, length) ^ 2 AS square
                     FROM (
                         SELECT n, coalesce(
-                            common_dfs[page_of(term)][slot_of(term)],
+                            seen.common_dfs[page_of(term)][slot_of(term)],
                             (SELECT live_df(changed_df, stored.term, df) FROM term_by_id(corpus_id, counted.term) AS stored)
                         ) AS df
                         FROM unpack(terms, counts) AS counted

@@ -26,7 +26,7 @@ DECLARE
     share float8 := least(1, coalesce(cardinality(among), seen.size) / greatest(seen.size, 1)::float8);
     hits hit[] := '{}';
     excluded int[] := seen.gone;  -- documents that are scored already, or must not be
-    dfs int[];
+    gains gains;
     numbers int[];
     ceilings float8[];
     done int := 0;
@@ -47,49 +47,43 @@ BEGIN
     IF own_key IS NOT NULL THEN
         excluded := excluded || ARRAY(SELECT number FROM document_by_key(corpus_id, own_key));
     END IF;
-    IF measure <> 'bm25' THEN
-        dfs := common_dfs(seen);
-        numbers := suspects(seen);
-    END IF;
-    IF numbers <> '{}' THEN
-        hits := admit(seen, query, dfs, numbers, excluded || not_among(corpus_id, numbers, among), true, hits, top, min_score);
+    IF seen.suspects <> '{}' AND measure <> 'bm25' THEN
+        numbers := seen.suspects;
+        hits := admit(seen, query, numbers, excluded || not_among(corpus_id, numbers, among), true, hits, top, min_score);
         excluded := excluded || numbers;
     END IF;
 
     -- A short list costs less to score than to search for.
     IF cardinality(among) <= tune('direct', 3) * sqrt(seen.size) THEN
         numbers := ARRAY(SELECT number FROM unnest(among) AS listed, document_by_key(corpus_id, listed));
-        RETURN admit(seen, query, dfs, numbers, excluded, false, hits, top, min_score);
+        RETURN admit(seen, query, numbers, excluded, false, hits, top, min_score);
     END IF;
 
+    gains := gains_for(seen, query);
     IF top IS NOT NULL OR budget IS NOT NULL THEN
         numbers := promising(
-            seen, query,
-            coalesce(budget, least(1e9, (tune('seed', 300) + top::float8 * tune('seedtop', 20) * sqrt(cardinality(query.ids))) / sqrt(share))::int),
+            seen, query, gains,
+            coalesce(budget, least(1e9, (tune('seed', 300) + top::float8 * tune('seedtop', 35) * sqrt(cardinality(query.ids))) / sqrt(share))::int),
             (CASE WHEN budget IS NULL THEN tune('pick', 2) ELSE 12 END * top / share)::bigint + cardinality(seen.gone)
         );
-        hits := admit(seen, query, dfs, numbers, excluded || not_among(corpus_id, numbers, among), false, hits, top, min_score);
+        hits := admit(seen, query, numbers, excluded || not_among(corpus_id, numbers, among), false, hits, top, min_score);
         excluded := excluded || numbers;
     END IF;
     IF budget IS NOT NULL THEN
         RETURN hits;
     END IF;
 
-    IF measure = 'bm25' THEN
-        SELECT * INTO numbers, ceilings FROM bm25_candidates(seen, query, threshold_after(hits, top, min_score, measure));
-    ELSE
-        SELECT * INTO numbers, ceilings FROM vector_candidates(seen, query, threshold_after(hits, top, min_score, measure));
-    END IF;
+    SELECT * INTO numbers, ceilings FROM candidates(seen, query, gains, threshold_after(hits, top, min_score, measure));
     excluded := excluded || not_among(corpus_id, numbers, among);
 
     -- The threshold rises as hits come in, so take the candidates in batches.
-    LOOP
+    WHILE ceilings IS NOT NULL LOOP
         up_to := least(
             width_bucket(-threshold_after(hits, top, min_score, measure), ceilings),
             (coalesce(top, max_documents()) + tune('batch', 50)) / share + 3 * done
         );
-        EXIT WHEN ceilings IS NULL OR up_to <= done;
-        hits := admit(seen, query, dfs, numbers[done + 1:up_to], excluded, false, hits, top, min_score);
+        EXIT WHEN up_to <= done;
+        hits := admit(seen, query, numbers[done + 1:up_to], excluded, false, hits, top, min_score);
         done := up_to;
     END LOOP;
     RETURN hits;

@@ -10,7 +10,7 @@ CREATE OR REPLACE FUNCTION statistics_of(seen snapshot, OUT dfs int[], OUT idfs 
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     tf tf := seen.tf;
-    changed_df jsonb := seen.changed_df || '{}';
+    changed_df jsonb := seen.changed_df;
     item record;
 BEGIN
     SELECT array_fill(0, ARRAY[last_term]), array_fill(0, ARRAY[last_term]), array_fill(0, ARRAY[last_document])

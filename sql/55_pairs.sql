@@ -1,50 +1,70 @@
 -- All pairs over a threshold, and the groups that they connect.
 
--- The pairs with a side among these keys, by a search for each. Keys that no row has are passed over.
+CREATE OR REPLACE FUNCTION is_in_part(key text, part int, parts int) RETURNS boolean IMMUTABLE
+RETURN abs(hashtext(key COLLATE "C") % parts) = part - 1;
+
+-- The pairs of two documents in the log.
+CREATE OR REPLACE FUNCTION fresh_pairs(seen snapshot, measure measure)
+RETURNS TABLE (key_a text, key_b text, score float8)
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN QUERY
+    WITH weighed AS MATERIALIZED (
+        SELECT key COLLATE "C", term COLLATE "C", weight, sum(weight * weight) OVER (PARTITION BY key) AS square
+        FROM fresh_documents(seen.index_id, seen.fresh), weigh(seen, terms, counts)
+    )
+    SELECT one, other, rounded(score_of(measure, 0.5, product, one_square, other_square))
+    FROM (
+        SELECT a.key, b.key, sum(a.weight * b.weight), min(a.square), min(b.square)
+        FROM weighed AS a
+        JOIN weighed AS b ON a.term = b.term AND a.key < b.key
+        GROUP BY a.key, b.key
+    ) AS multiplied (one, other, product, one_square, other_square);
+END
+$$;
+
+-- The pairs of folded documents that have a side among these keys, by a search for each.
 CREATE OR REPLACE FUNCTION searched_pairs(
-    index indexes, seen snapshot, measure measure, min_score float8, listed text[], part int, parts int
+    index indexes, folded snapshot, measure measure, min_score float8, listed text[], part int, parts int
 ) RETURNS TABLE (key_a text, key_b text, score float8)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY
     SELECT own_key, hit.key, hit.score
     FROM (
-        SELECT key
-        FROM unnest(listed) AS wanted, document_by_key(seen.corpus, wanted)
-        WHERE number NOT IN (SELECT unnest(seen.gone))
-        UNION
-        SELECT key FROM changes WHERE ctid = ANY (seen.fresh) AND (key IN (SELECT unnest(listed))) IS TRUE
-    ) AS live (own_key), LATERAL (
-        SELECT unnest(find_hits(seen, terms, counts, own_key, measure, 0.5, NULL, min_score, NULL, NULL)) AS hit
-        FROM terms_of_row(index, seen, own_key)
-        WHERE abs(hashtext(own_key) % parts) = part - 1
-    ) AS found, LATERAL (SELECT (found.hit).*) AS hit
-    WHERE own_key < hit.key OR hit.key NOT IN (SELECT unnest(listed));
+        SELECT DISTINCT key
+        FROM unnest(listed) AS wanted, document_by_key(folded.corpus, wanted)
+        WHERE number NOT IN (SELECT unnest(folded.gone)) AND is_in_part(key, part, parts)
+    ) AS kept (own_key), terms_of_row(index, folded, own_key),
+    unnest(find_hits(folded, terms, counts, own_key, measure, 0.5, NULL, min_score, NULL, NULL)) AS hit
+    WHERE own_key < hit.key OR hit.key NOT IN (SELECT unnest(array_remove(listed, NULL)));
 END
 $$;
 
--- The join pays for itself from a few percent of the corpus on. It knows nothing of the log, nor of overlap.
+-- Each pair once, in no order, and perhaps with some that among does not ask for.
 CREATE OR REPLACE FUNCTION unordered_pairs(
     index indexes, seen snapshot, measure measure, min_score float8, among text[], part int, parts int
 ) RETURNS TABLE (key_a text, key_b text, score float8)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    fresh_keys text[] := ARRAY(SELECT key FROM changes WHERE ctid = ANY (seen.fresh));
+    folded snapshot := seen;
 BEGIN
+    folded.fresh := '{}';
+    IF seen.fresh <> '{}' THEN
+        RETURN QUERY
+        SELECT * FROM fresh_pairs(seen, measure) AS found WHERE part = 1 AND found.score >= min_score
+        UNION ALL
+        SELECT logged.key, hit.key, hit.score
+        FROM (SELECT * FROM fresh_documents(index.id, seen.fresh) WHERE is_in_part(key, part, parts) OFFSET 0) AS logged,
+             unnest(find_hits(folded, terms, counts, NULL, measure, 0.5, NULL, min_score, NULL, NULL)) AS hit;
+    END IF;
+
+    -- The join pays for itself from a few percent of the corpus on.
     IF measure = 'overlap' OR cardinality(among) < seen.size / 30 THEN
-        RETURN QUERY
-        SELECT * FROM searched_pairs(
-            index, seen, measure, min_score, coalesce(among, fresh_keys || ARRAY(SELECT key FROM kept_documents(seen))), part, parts
-        );
+        among := coalesce(among, ARRAY(SELECT key FROM kept_documents(seen)));
+        RETURN QUERY SELECT * FROM searched_pairs(index, folded, measure, min_score, among, part, parts);
     ELSE
-        RETURN QUERY
-        SELECT *
-        FROM (
-            SELECT * FROM joined_pairs(seen, measure, min_score, part, parts)
-            UNION ALL
-            SELECT * FROM searched_pairs(index, seen, measure, min_score, fresh_keys, part, parts)
-        ) AS found
-        WHERE among IS NULL OR found.key_a IN (SELECT unnest(among)) OR found.key_b IN (SELECT unnest(among));
+        RETURN QUERY SELECT * FROM joined_pairs(seen, measure, min_score, part, parts);
     END IF;
 END
 $$;
@@ -65,14 +85,16 @@ DECLARE
     index indexes := index_by_id(target.index_id);
     seen snapshot := take_snapshot(index, tenant);
 BEGIN
+    among := as_stored(kind, among);
     PERFORM require(measure <> 'bm25', 'bm25 is not symmetric, so it has no pairs', 'Choose another measure.');
     PERFORM require(part BETWEEN 1 AND parts, format('part must be from 1 to parts, not %s of %s', part, parts));
 
     RETURN QUERY
     SELECT CASE WHEN is_in_order THEN one ELSE other END, CASE WHEN is_in_order THEN other ELSE one END, found.score
-    FROM unordered_pairs(index, seen, measure, min_score, as_stored(kind, among), part, parts) AS found (one, other, score),
+    FROM unordered_pairs(index, seen, measure, min_score, among, part, parts) AS found (one, other, score),
          LATERAL (SELECT (key_number(kind, one), one COLLATE "C") < (key_number(kind, other), other)) AS compared (is_in_order)
-    WHERE visible IS NULL OR (one IN (SELECT unnest(visible)) AND other IN (SELECT unnest(visible)))
+    WHERE (among IS NULL OR one IN (SELECT unnest(among)) OR other IN (SELECT unnest(among)))
+      AND (visible IS NULL OR (one IN (SELECT unnest(visible)) AND other IN (SELECT unnest(visible))))
     ORDER BY found.score DESC,
              least(key_number(kind, one), key_number(kind, other)), greatest(key_number(kind, one), key_number(kind, other)),
              least(one COLLATE "C", other), greatest(one COLLATE "C", other);

@@ -125,6 +125,8 @@ BEGIN ATOMIC
         ('r', 'delete', 'AFTER DELETE', 'REFERENCING OLD TABLE AS written FOR EACH STATEMENT '
                                   'WHEN (current_setting(''session_replication_role'') <> ''replica'')'),
         ('r', 'replica', 'AFTER INSERT OR DELETE', 'FOR EACH ROW'),
+        -- It never fires, but makes PostgreSQL refuse the table as a partition, whose statement triggers would not fire.
+        ('r', 'guard', 'AFTER DELETE', 'REFERENCING OLD TABLE AS written FOR EACH ROW WHEN (false)'),
         ('p', 'rows', 'AFTER INSERT OR DELETE', 'FOR EACH ROW'),
         (NULL, 'update', 'AFTER UPDATE', (
             SELECT format('FOR EACH ROW WHEN (%s)', string_agg(

@@ -73,6 +73,7 @@ BEGIN
     DELETE FROM corpora WHERE index_id = owner;
     DELETE FROM changes WHERE index_id = owner;
     DELETE FROM truncations WHERE index_id = owner;
+    DELETE FROM lapses WHERE index_id = owner;
     DELETE FROM lemmas WHERE index_id = owner;
 END
 $$;
@@ -196,7 +197,7 @@ END
 $$;
 
 -- Folds all that is logged for each tenant. With is_thorough, also renews the floors where that would pay.
-CREATE OR REPLACE FUNCTION fold_everything(index indexes, is_thorough boolean) RETURNS void
+CREATE OR REPLACE FUNCTION fold_everything(index indexes, is_thorough boolean, may_wait boolean) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     logged record;
@@ -210,7 +211,8 @@ BEGIN
         ) AS built USING (tenant)
         ORDER BY tenant
     LOOP
-        corpus := lock_corpus(index.id, logged.tenant, true);
+        corpus := lock_corpus(index.id, logged.tenant, may_wait);
+        CONTINUE WHEN corpus.id IS NULL;
         PERFORM fold(index, corpus, logged.seeds || ARRAY(SELECT place FROM changes_of(index.id, logged.tenant)),
                      is_thorough AND is_worn(corpus));
     END LOOP;
@@ -239,7 +241,7 @@ BEGIN
     PERFORM check_session();
     outcome := log_arrivals(index, source, true);
     IF is_whole OR outcome.logged = 0 THEN
-        PERFORM fold_everything(index, false);
+        PERFORM fold_everything(index, false, true);
         UPDATE indexes SET is_ready = true, populated_to = NULL WHERE id = owner;
     ELSE
         UPDATE indexes SET populated_to = outcome.last_row WHERE id = owner;
@@ -294,15 +296,21 @@ CREATE OR REPLACE FUNCTION tend(index_name text, caller name) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
     index indexes := index_named(index_name);
+    -- A transaction that has written holds row locks, and could deadlock with the writer it waited for.
+    may_wait boolean := pg_current_xact_id_if_assigned() IS NULL;
 BEGIN
     IF NOT has_table_privilege(caller, index.source, 'INSERT, UPDATE, DELETE') THEN
         PERFORM check_owner(caller, index.source);
     END IF;
     PERFORM check_read_committed('maintain');
     PERFORM delete_orphans();
-    PERFORM FROM indexes WHERE id = index.id AND is_ready FOR NO KEY UPDATE;
+    IF may_wait THEN
+        PERFORM FROM indexes WHERE id = index.id AND is_ready FOR NO KEY UPDATE;
+    ELSE
+        PERFORM FROM indexes WHERE id = index.id AND is_ready FOR NO KEY UPDATE SKIP LOCKED;
+    END IF;
     IF FOUND THEN
-        PERFORM fold_everything(index, true);
+        PERFORM fold_everything(index, true, may_wait);
     END IF;
 END
 $$;

@@ -43,6 +43,11 @@ BEGIN ATOMIC
     ) AS counted USING (id)
     WHERE df IS DISTINCT FROM holders
     UNION ALL
+    SELECT NULL, term, 'the copy of its df is wrong'
+    FROM terms
+    WHERE corpus = corpus_id AND id <= common_ids()
+      AND df IS DISTINCT FROM (SELECT dfs[slot_of(id)] FROM common_terms WHERE corpus = corpus_id AND page = page_of(id))
+    UNION ALL
     SELECT (SELECT key FROM documents_numbered(corpus_id, ARRAY[number_of(entry)])),
            (SELECT term FROM term_by_id(corpus_id, term_id)),
            CASE WHEN sum(sign) > 0 THEN 'a posting is missing' ELSE 'a posting is left over' END
@@ -58,7 +63,7 @@ BEGIN ATOMIC
     FROM (
         SELECT key, bound * tf_scale((seen).tf, length) AS bound
         FROM kept_documents(seen)
-        WHERE number NOT IN (SELECT unnest(suspects(seen)))
+        WHERE number NOT IN (SELECT unnest((seen).suspects))
     ) AS bounded
     FULL JOIN (SELECT key, sqrt(sum(weight * weight)) AS norm FROM live_postings(seen) GROUP BY key) AS normed USING (key)
     WHERE coalesce(bound > norm * (1 + 1e-12), false);
@@ -86,7 +91,7 @@ BEGIN
             UNION ALL
             SELECT listed, kept.key, '', 0, 1 FROM corpora_seen, kept_documents(seen) AS kept
             UNION ALL
-            SELECT listed, changes.key, '', 0, 1 FROM corpora_seen, changes WHERE ctid = ANY ((seen).fresh)
+            SELECT listed, logged.key, '', 0, 1 FROM corpora_seen, fresh_documents(owner, (seen).fresh) AS logged
         ) AS both_sides (tenant, key, term, in_table, in_index)
         GROUP BY 1, 2, 3
         HAVING sum(in_table) <> sum(in_index)

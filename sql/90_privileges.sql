@@ -7,13 +7,13 @@ BEGIN
     FOR statement IN
         -- Every way in is a SECURITY DEFINER function. Each pins the plans of all that it calls, whatever the
         -- server's settings and the tables' statistics.
-        SELECT format(
-            'ALTER FUNCTION %s SET search_path = simsearch_private, pg_temp SET jit = off '
-            'SET plan_cache_mode = force_generic_plan SET work_mem = ''64MB'' SET max_parallel_workers_per_gather = 0 '
-            'SET enable_seqscan = off SET enable_bitmapscan = off SET enable_mergejoin = off SET enable_hashjoin = on '
-            'SET enable_nestloop = on SET enable_indexscan = on SET enable_memoize = off SET extra_float_digits = 1',
-            oid::regprocedure
-        )
+        SELECT format('ALTER FUNCTION %s SET ', oid::regprocedure) || array_to_string(ARRAY[
+            'search_path = simsearch_private, pg_temp',
+            'array_nulls = on', 'extra_float_digits = 1', 'quote_all_identifiers = off',
+            'plan_cache_mode = force_generic_plan', 'jit = off', 'max_parallel_workers_per_gather = 0', 'work_mem = ''64MB''',
+            'enable_hashjoin = on', 'enable_indexscan = on', 'enable_nestloop = on', 'enable_tidscan = on',
+            'enable_bitmapscan = off', 'enable_memoize = off', 'enable_mergejoin = off', 'enable_seqscan = off'
+        ], ' SET ')
         FROM pg_proc
         WHERE prosecdef AND (pronamespace = 'simsearch_private'::regnamespace OR oid = 'simsearch.record_write'::regproc)
         UNION ALL
