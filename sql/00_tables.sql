@@ -1,7 +1,7 @@
 -- Everything that simsearch stores. docs/how-it-works.md explains how the parts fit.
 --
 -- Keys, tenants and terms are indexed by their hash, so that no text is too long for a B-tree. No two indexes
--- of a table begin with the same expression, which leaves the planner one choice whatever the statistics say.
+-- of a table begin with the same expression, which leaves the planner one choice of index.
 -- There are no foreign keys, because their row locks would make writers meet.
 
 SET LOCAL search_path = simsearch_private, pg_temp;
@@ -75,7 +75,8 @@ CREATE TABLE truncations (
     PRIMARY KEY (index_id, relation, sequence)
 );
 
--- Indexes whose table was written while its key was not unique and NOT NULL. Restoring that does not mend them.
+-- Indexes whose table was written while its key was not unique and NOT NULL. Restoring that does not mend
+-- them.
 CREATE TABLE lapses (
     index_id int,
     writer bigint,
@@ -112,8 +113,8 @@ CREATE TABLE terms (
 CREATE INDEX terms_by_text ON terms (hashtextextended(term, corpus));
 CREATE INDEX terms_by_size_limit ON terms ((corpus::bigint), size_limit);
 
--- A copy of the dfs of the terms with the lowest ids, 256 to a page. A norm needs the df of each of its terms, and
--- most are common ones: a build numbers those first, and in a growing corpus they come first.
+-- A copy of the dfs of the terms with the lowest ids, 256 to a page. A norm needs the df of each of its
+-- terms, and most are common ones: a build numbers those first, and in a growing corpus they come first.
 CREATE TABLE common_terms (
     corpus int,
     page int,

@@ -101,18 +101,22 @@ END;
 
 -- A chunk is hashed once for each of its words, so a long one goes by its digest.
 CREATE OR REPLACE FUNCTION chunk_key(chunk text) RETURNS text STABLE
-RETURN CASE WHEN octet_length(chunk) < 200 THEN chunk ELSE ' ' || encode(sha256(convert_to(chunk, 'UTF8')), 'hex') END;
+RETURN CASE
+    WHEN octet_length(chunk) < 200 THEN chunk
+    ELSE ' ' || encode(sha256(convert_to(chunk, 'UTF8')), 'hex')
+END;
 
 CREATE OR REPLACE FUNCTION chunks_of(body text) RETURNS SETOF text IMMUTABLE
 BEGIN ATOMIC
     SELECT string_to_table(replace(body COLLATE "C", E'\n', ' '), ' ', '');
 END;
 
--- The terms of a batch of documents, in order and numbered from 1. Each has as many texts as there are weights.
+-- The terms of a batch of documents, in order and numbered from 1. Each has as many texts as there are
+-- weights.
 --
 -- The rules run once per distinct space-separated chunk. The dictionary that results is hashed once, and each
--- document in turn is joined to it and counted, which stays in the processor's cache. work_mem only has to keep
--- that hash in one piece: its size follows the batch's.
+-- document in turn is joined to it and counted, which stays in the processor's cache. work_mem only has to
+-- keep that hash in one piece: its size follows the batch's.
 CREATE OR REPLACE FUNCTION analyse_texts(index indexes, texts text[], weights int[])
 RETURNS TABLE (document int, terms text[], counts bigint[])
 LANGUAGE plpgsql STABLE ROWS 1000 SET work_mem = '1GB' AS $$
@@ -146,7 +150,8 @@ BEGIN
             SELECT term, sum(weight) AS n
             FROM (
                 SELECT weights[place], chunk_key(chunk)
-                FROM generate_series(1, width) AS place, chunks_of(texts[(number - 1) * width + place]) AS chunk
+                FROM generate_series(1, width) AS place,
+                     chunks_of(texts[(number - 1) * width + place]) AS chunk
                 WHERE chunk IS NOT NULL
                 OFFSET 0
             ) AS chunks (weight, key)

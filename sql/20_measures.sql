@@ -30,7 +30,10 @@ RETURN 2.2 / (1 + 0.3 * inverse_n + 0.9 * spacing / mean_length);
 -- What a shared term adds to p, or to a BM25 score, per unit of the query's factor for it.
 CREATE OR REPLACE FUNCTION term_value(measure measure, tf tf, n float8, length float8, mean_length float8)
 RETURNS float8 IMMUTABLE
-RETURN CASE measure WHEN 'bm25' THEN bm25_saturation(1 / n, length / n, mean_length) ELSE tf_of(tf, n, length) END;
+RETURN CASE measure
+    WHEN 'bm25' THEN bm25_saturation(1 / n, length / n, mean_length)
+    ELSE tf_of(tf, n, length)
+END;
 
 -- p is the dot product, a and b the squared norms. Every measure rises with p and never with b.
 CREATE OR REPLACE FUNCTION score_of(measure measure, alpha float8, p float8, a float8, b float8)
@@ -53,7 +56,9 @@ RETURN CASE measure WHEN 'jaccard' THEN 'dice' ELSE measure END;
 
 -- What a bound must reach if the score is to reach this one. The margin covers rounding.
 CREATE OR REPLACE FUNCTION threshold_for(measure measure, score float8) RETURNS float8 IMMUTABLE
-RETURN greatest(0, CASE measure WHEN 'jaccard' THEN 2 * score / (1 + score) ELSE score END * (1 - 1e-9) - 1e-11);
+RETURN greatest(
+    0, CASE measure WHEN 'jaccard' THEN 2 * score / (1 + score) ELSE score END * (1 - 1e-9) - 1e-11
+);
 
 -- A bounding measure is the cosine times a gain, which depends only on the ratio of the two norms.
 CREATE OR REPLACE FUNCTION gain(measure measure, alpha float8, ratio float8) RETURNS float8 IMMUTABLE
@@ -67,5 +72,7 @@ RETURN sqrt(alpha / greatest(1 - alpha, 1e-90));
 CREATE OR REPLACE FUNCTION best_gain(measure measure, alpha float8, low float8, high float8, peak float8)
 RETURNS float8 IMMUTABLE
 RETURN greatest(
-    gain(measure, alpha, low), gain(measure, alpha, high), gain(measure, alpha, least(high, greatest(low, peak)))
+    gain(measure, alpha, low),
+    gain(measure, alpha, high),
+    gain(measure, alpha, least(high, greatest(low, peak)))
 );

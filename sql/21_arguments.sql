@@ -1,7 +1,8 @@
 -- Checks of the arguments that several functions share.
 
-CREATE OR REPLACE FUNCTION require(condition boolean, message text, hint text DEFAULT NULL, code text DEFAULT 'SS003')
-RETURNS void LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+CREATE OR REPLACE FUNCTION require(
+    condition boolean, message text, hint text DEFAULT NULL, code text DEFAULT 'SS003'
+) RETURNS void LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
     IF condition THEN
         RETURN;

@@ -1,5 +1,5 @@
--- The ways into the tables. Each inlines to one index scan: OFFSET 0 and LIMIT keep it a lookup per outer row,
--- and IS NOT DISTINCT FROM hides a column from every other index.
+-- The ways into the tables. Each inlines to one index scan: OFFSET 0 and LIMIT keep it a lookup per outer
+-- row, and IS NOT DISTINCT FROM hides a column from every other index.
 
 CREATE OR REPLACE FUNCTION index_by_id(index_id int) RETURNS SETOF indexes STABLE
 BEGIN ATOMIC

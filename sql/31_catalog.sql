@@ -1,7 +1,7 @@
 -- What the system catalog says of a source table, and whether its index can still be trusted.
 --
--- Columns are listed as key, tenant (NULL if none), then the texts. Their names may change, and a dump does not
--- keep their numbers, so they are read from a trigger that never fires: UPDATE OF follows both.
+-- Columns are listed as key, tenant (NULL if none), then the texts. Their names may change, and a dump does
+-- not keep their numbers, so they are read from a trigger that never fires: UPDATE OF follows both.
 
 CREATE OR REPLACE FUNCTION trigger_prefix(index_name text) RETURNS text STABLE
 RETURN 'simsearch_' || left(encode(sha256(convert_to(index_name, 'UTF8')), 'hex'), 16) || '_';
@@ -49,8 +49,10 @@ BEGIN
     -- A domain, or a type such as citext that is stored as text.
     RETURN kind_of(coalesce(
         (SELECT nullif(typbasetype, 0) FROM pg_type WHERE oid = type),
-        (SELECT casttarget FROM pg_cast WHERE castsource = type AND casttarget = 'text'::regtype AND castmethod = 'b'
-                                          AND type <> 'xml'::regtype)
+        (SELECT casttarget
+         FROM pg_cast
+         WHERE castsource = type AND casttarget = 'text'::regtype AND castmethod = 'b'
+           AND type <> 'xml'::regtype)
     ));
 END
 $$;
@@ -68,7 +70,9 @@ CREATE OR REPLACE FUNCTION has_sound_key(source regclass, numbers int[]) RETURNS
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN EXISTS (SELECT FROM unique_orders(source, numbers[1], numbers[2])) AND (
-        SELECT bool_and(attnotnull) FROM pg_attribute WHERE attrelid = source AND attnum IN (numbers[1], numbers[2])
+        SELECT bool_and(attnotnull)
+        FROM pg_attribute
+        WHERE attrelid = source AND attnum IN (numbers[1], numbers[2])
     );
 END
 $$;
@@ -92,7 +96,8 @@ END;
 
 -- SET EXPRESSION rewrites a generated column and fires no trigger. It changes both the expression and its id,
 -- where a rename changes only the one and a restore only the other.
-CREATE OR REPLACE FUNCTION generation_of(source regclass, numbers int[]) RETURNS TABLE (expressions text, ids oid[]) STABLE
+CREATE OR REPLACE FUNCTION generation_of(source regclass, numbers int[])
+RETURNS TABLE (expressions text, ids oid[]) STABLE
 BEGIN ATOMIC
     SELECT string_agg(pg_get_expr(adbin, adrelid), ', ' ORDER BY adnum), array_agg(oid ORDER BY adnum)
     FROM pg_attrdef
@@ -110,7 +115,9 @@ BEGIN
     RETURN (SELECT CASE
         WHEN EXISTS (SELECT FROM pg_inherits WHERE inhrelid = index.source)
             OR cardinality(relations) - 1
-               <> (SELECT count(*) FROM pg_inherits WHERE inhparent = ANY (relations) AND NOT inhdetachpending) THEN
+               <> (
+                   SELECT count(*) FROM pg_inherits WHERE inhparent = ANY (relations) AND NOT inhdetachpending
+               ) THEN
             'a partition or child table was attached, detached or dropped'
         WHEN numbers IS NULL OR index.trigger_count <> (
             SELECT count(*)
@@ -125,7 +132,8 @@ BEGIN
         WHEN EXISTS (SELECT FROM lapses WHERE index_id = index.id) THEN
             'its table was written while the key was not unique and NOT NULL'
         WHEN index.generation IS NOT NULL AND (
-            SELECT expressions <> index.generation AND ids <> index.generation_ids FROM generation_of(index.source, numbers)
+            SELECT expressions <> index.generation AND ids <> index.generation_ids
+            FROM generation_of(index.source, numbers)
         ) THEN
             'the expression of a generated column changed'
         WHEN index.stemmer_edition <> stemmer_edition(index.language) THEN
@@ -155,7 +163,8 @@ RETURN current_setting('transaction_isolation') IN ('read committed', 'read unco
 CREATE OR REPLACE FUNCTION folds_at_commit() RETURNS boolean STABLE
 RETURN is_read_committed() AND current_setting('session_replication_role') <> 'replica';
 
--- An index goes with its table. No trigger sees DROP TABLE, so its rows stay until the next administrative call.
+-- An index goes with its table. No trigger sees DROP TABLE, so its rows stay until the next administrative
+-- call.
 CREATE OR REPLACE VIEW live_indexes AS
 SELECT * FROM indexes WHERE EXISTS (SELECT FROM pg_class WHERE oid = source OFFSET 0);
 
@@ -188,7 +197,8 @@ BEGIN
     RETURN format(
         '%s COLLATE "C" AS tenant, %s AS key, ARRAY[%s] AS texts',
         text_expression(names[2]), text_expression(names[1]),
-        (SELECT string_agg(format('concat(source.%I) COLLATE "C"', name), ', ') FROM unnest(names[3:]) AS name)
+        (SELECT string_agg(format('concat(source.%I) COLLATE "C"', name), ', ')
+         FROM unnest(names[3:]) AS name)
     );
 END
 $$;

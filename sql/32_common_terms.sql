@@ -26,7 +26,9 @@ BEGIN
     ) AS changed
     ON common_terms.corpus = corpus_id AND common_terms.page = changed.page
     WHEN MATCHED THEN UPDATE SET dfs = patched_page(common_terms.dfs, changed.ids, changed.dfs)
-    WHEN NOT MATCHED THEN INSERT VALUES (corpus_id, changed.page, patched_page(array_fill(0, '{256}'), changed.ids, changed.dfs));
+    WHEN NOT MATCHED THEN INSERT VALUES (
+        corpus_id, changed.page, patched_page(array_fill(0, '{256}'), changed.ids, changed.dfs)
+    );
 END
 $$;
 

@@ -34,8 +34,12 @@ BEGIN
         keys := array_append(keys, fetched.key);
         FOREACH body IN ARRAY fetched.texts LOOP
             texts := array_append(texts, body);
-            -- A huge text ends the batch: it grows a hash table that is cleared again for each later document.
-            bytes := bytes + CASE WHEN octet_length(body) < 500000 THEN 50 + octet_length(body) ELSE enough END;
+            -- A huge text ends the batch: it grows a hash table that is cleared again for each later
+            -- document.
+            bytes := bytes + CASE
+                WHEN octet_length(body) < 500000 THEN 50 + octet_length(body)
+                ELSE enough
+            END;
         END LOOP;
     END LOOP;
 END
@@ -62,11 +66,13 @@ BEGIN
         INSERT INTO changes (sequence, writer, index_id, relation, sign, tenant, key, digest, terms, counts)
         SELECT this_sequence, this_writer, index.id, relation, 1, tenant, key,
                CASE WHEN NOT is_build THEN digest_of(ARRAY(
-                   SELECT all_texts[place] FROM generate_series((document - 1) * width + 1, document * width) AS place
+                   SELECT all_texts[place]
+                   FROM generate_series((document - 1) * width + 1, document * width) AS place
                )) END,
                terms, counts
         FROM ROWS FROM (
-            unnest(batch.relations), unnest(batch.tenants), unnest(batch.keys), analyse_texts(index, all_texts, index.weights)
+            unnest(batch.relations), unnest(batch.tenants), unnest(batch.keys),
+            analyse_texts(index, all_texts, index.weights)
         ) AS given (relation, tenant, key, document, terms, counts);
 
         logged := logged + cardinality(batch.keys);
@@ -77,8 +83,9 @@ END
 $$;
 
 -- Logs one row version with no analysis, which a fold does more cheaply for many at once.
-CREATE OR REPLACE FUNCTION log_version(owner int, relation regclass, sign int, tenant text, key text, texts text[])
-RETURNS tid LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION log_version(
+    owner int, relation regclass, sign int, tenant text, key text, texts text[]
+) RETURNS tid LANGUAGE plpgsql AS $$
 DECLARE
     place tid;
 BEGIN
@@ -93,8 +100,8 @@ $$;
 -- What some rows of the log amount to. They must include every visible row for each of their keys.
 --
 -- Transactions write a key one after another, so the last one decides. Within it, the host's own triggers can
--- deliver events out of order, so versions are netted: one that came and did not go is the row; if there is none
--- and one went, the row was deleted.
+-- deliver events out of order, so versions are netted: one that came and did not go is the row; if there is
+-- none and one went, the row was deleted.
 CREATE OR REPLACE FUNCTION overlay_of(
     index indexes, corpus corpora, places tid[], OUT fresh tid[], OUT gone int[], OUT truncated bigint[]
 )
@@ -108,7 +115,9 @@ BEGIN
     SELECT coalesce(array_agg(latest), '{}'), array_agg(relation),
            array_agg(relation) FILTER (WHERE latest <> ALL (corpus.folded_truncations))
     INTO truncated, truncated_relations, emptied
-    FROM (SELECT relation, max(sequence) AS latest FROM truncations WHERE index_id = index.id GROUP BY 1) AS latest;
+    FROM (
+        SELECT relation, max(sequence) AS latest FROM truncations WHERE index_id = index.id GROUP BY 1
+    ) AS latest;
 
     WITH versions AS (
         SELECT key, sum(sign) AS net, max(ctid) FILTER (WHERE sign > 0) AS place,
@@ -126,7 +135,9 @@ BEGIN
     SELECT ARRAY(SELECT place FROM outcomes WHERE net > 0 ORDER BY place), ARRAY(
         SELECT number FROM outcomes, document_by_key(corpus_id, outcomes.key)
         UNION
-        SELECT number FROM documents WHERE emptied IS NOT NULL AND documents.corpus = corpus_id AND relation = ANY (emptied)
+        SELECT number
+        FROM documents
+        WHERE emptied IS NOT NULL AND documents.corpus = corpus_id AND relation = ANY (emptied)
     )
     INTO fresh, gone;
 END
@@ -142,7 +153,9 @@ DECLARE
     batch record;
 BEGIN
     OPEN source NO SCROLL FOR
-        SELECT relation, tenant, ctid::text AS key, texts FROM changes WHERE ctid = ANY (places) AND texts IS NOT NULL;
+        SELECT relation, tenant, ctid::text AS key, texts
+        FROM changes
+        WHERE ctid = ANY (places) AND texts IS NOT NULL;
     LOOP
         batch := fetch_batch(source);
         EXIT WHEN batch.keys IS NULL;
@@ -222,7 +235,8 @@ BEGIN ATOMIC
 END;
 
 -- How the sum of all lengths differs from the folded one.
-CREATE OR REPLACE FUNCTION length_difference(owner int, corpus_id int, fresh tid[], gone int[]) RETURNS numeric
+CREATE OR REPLACE FUNCTION length_difference(owner int, corpus_id int, fresh tid[], gone int[])
+RETURNS numeric
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (SELECT coalesce(sum(length), 0) FROM fresh_documents(owner, fresh), length_of(counts) AS length)

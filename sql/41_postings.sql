@@ -30,23 +30,32 @@ RETURN stamp
     + ((7 / n) << 44)
     + (floor(least(4 * sqrt(length::float8 / n), 511))::bigint << 35);
 
-CREATE OR REPLACE FUNCTION stamp_of(entry bigint) RETURNS bigint IMMUTABLE RETURN entry & ((1::bigint << 35) - 1);
-CREATE OR REPLACE FUNCTION number_of(entry bigint) RETURNS int IMMUTABLE RETURN (entry & max_documents())::int;
-CREATE OR REPLACE FUNCTION norm_class_of(entry bigint) RETURNS int IMMUTABLE RETURN ((entry >> 27) & 255)::int;
+CREATE OR REPLACE FUNCTION stamp_of(entry bigint) RETURNS bigint IMMUTABLE
+RETURN entry & ((1::bigint << 35) - 1);
+CREATE OR REPLACE FUNCTION number_of(entry bigint) RETURNS int IMMUTABLE
+RETURN (entry & max_documents())::int;
+CREATE OR REPLACE FUNCTION norm_class_of(entry bigint) RETURNS int IMMUTABLE
+RETURN ((entry >> 27) & 255)::int;
 
 -- In 4096ths. One that was capped could be anything.
 CREATE OR REPLACE FUNCTION impact_of(entry bigint) RETURNS float8 IMMUTABLE
 RETURN CASE WHEN entry < (1 - max_impact()) << 47 THEN 1e60 ELSE -(entry >> 47)::float8 END;
 
 CREATE OR REPLACE FUNCTION saturation_of(entry bigint, mean_length float8) RETURNS float8 IMMUTABLE
-RETURN bm25_saturation(((entry >> 44) & 7) / 7::float8, ((entry >> 35) & 511) * ((entry >> 35) & 511) / 16::float8, mean_length);
+RETURN bm25_saturation(
+    ((entry >> 44) & 7) / 7::float8, ((entry >> 35) & 511) * ((entry >> 35) & 511) / 16::float8, mean_length
+);
 
 -- A term's entries with more than this impact, strongest first.
-CREATE OR REPLACE FUNCTION entries_above(corpus_id int, term_id int, impact bigint) RETURNS SETOF bigint STABLE
+CREATE OR REPLACE FUNCTION entries_above(corpus_id int, term_id int, impact bigint)
+RETURNS SETOF bigint STABLE
 BEGIN ATOMIC
     SELECT unnest(entries[:width_bucket((-impact << 47) - 1, entries)])
     FROM (
-        SELECT entries FROM postings WHERE corpus = corpus_id AND term = term_id AND start < (-impact << 47) ORDER BY start
+        SELECT entries
+        FROM postings
+        WHERE corpus = corpus_id AND term = term_id AND start < (-impact << 47)
+        ORDER BY start
     ) AS blocks;
 END;
 
@@ -60,7 +69,8 @@ BEGIN ATOMIC
     LIMIT 1;
 END;
 
-CREATE OR REPLACE FUNCTION entries_after(corpus_id int, term_id int, last_seen bigint) RETURNS SETOF bigint STABLE
+CREATE OR REPLACE FUNCTION entries_after(corpus_id int, term_id int, last_seen bigint)
+RETURNS SETOF bigint STABLE
 BEGIN ATOMIC
     SELECT unnest(entries[width_bucket(last_seen, entries) + 1:])
     FROM (
@@ -73,7 +83,8 @@ BEGIN ATOMIC
 END;
 
 -- The entries that these documents have, or are to have.
-CREATE OR REPLACE FUNCTION entries_of(corpus_id int, tf tf, numbers int[]) RETURNS TABLE (term int, entry bigint) STABLE
+CREATE OR REPLACE FUNCTION entries_of(corpus_id int, tf tf, numbers int[])
+RETURNS TABLE (term int, entry bigint) STABLE
 BEGIN ATOMIC
     SELECT term, entry_for(stamp, unscaled_tf(tf, n), bound, n, length)
     FROM (
@@ -87,10 +98,13 @@ END;
 CREATE OR REPLACE FUNCTION blocks_of(first_start bigint, sorted bigint[])
 RETURNS TABLE (start bigint, entries bigint[]) IMMUTABLE
 BEGIN ATOMIC
-    SELECT CASE position WHEN 1 THEN first_start ELSE sorted[position] END, sorted[position:position + size - 1]
+    SELECT CASE position WHEN 1 THEN first_start ELSE sorted[position] END,
+           sorted[position:position + size - 1]
     FROM (
         SELECT size, generate_series(1, cardinality(sorted), size)
-        FROM (SELECT greatest(cardinality(sorted) - 1, 0) / ((cardinality(sorted) - 1) / 120 + 1) + 1) AS even (size)
+        FROM (
+            SELECT greatest(cardinality(sorted) - 1, 0) / ((cardinality(sorted) - 1) / 120 + 1) + 1
+        ) AS even (size)
     ) AS cuts (size, position);
 END;
 
@@ -99,7 +113,8 @@ CREATE OR REPLACE FUNCTION edit_postings(corpus_id int, tf tf, numbers int[], is
 LANGUAGE plpgsql AS $$
 BEGIN
     WITH edits AS (
-        SELECT term, block.place, coalesce(block.start, before_all_entries()) AS start, array_agg(entry) AS entries
+        SELECT term, block.place, coalesce(block.start, before_all_entries()) AS start,
+               array_agg(entry) AS entries
         FROM (SELECT * FROM entries_of(corpus_id, tf, numbers) OFFSET 0) AS edited
         LEFT JOIN LATERAL block_holding(corpus_id, term, entry) AS block ON true
         GROUP BY term, block.place, block.start
@@ -143,7 +158,9 @@ BEGIN
     SELECT corpus_id, term, start, entries
     FROM (
         SELECT term, ARRAY(SELECT unnest(unsorted) ORDER BY 1) AS sorted
-        FROM (SELECT term, array_agg(entry) AS unsorted FROM entries_of(corpus_id, tf, numbers) GROUP BY term) AS gathered
+        FROM (
+            SELECT term, array_agg(entry) AS unsorted FROM entries_of(corpus_id, tf, numbers) GROUP BY term
+        ) AS gathered
         ORDER BY term
         OFFSET 0
     ) AS lists, blocks_of(before_all_entries(), sorted);

@@ -1,4 +1,5 @@
--- Floors and bounds. Every write moves N and some df, and with them every norm, so no stored norm can be right.
+-- Floors and bounds. Every write moves N and some df, and with them every norm, so no stored norm can be
+-- right.
 -- What is kept true instead, for each document that holds no term in doubt:
 --
 --     bound <= its norm under the floors <= its live norm
@@ -8,7 +9,9 @@ CREATE OR REPLACE FUNCTION anchor(idf idf, size bigint, df int, room float8)
 RETURNS TABLE (floor float8, df_limit int, size_limit int) IMMUTABLE
 BEGIN ATOMIC
     SELECT idf_of(idf, size_limit, df_limit), df_limit, size_limit
-    FROM (SELECT floor(df * (1 + 0.25 * room) + room)::int, floor(size / (1 + 0.2 * room))::int) AS limits (df_limit, size_limit);
+    FROM (
+        SELECT floor(df * (1 + 0.25 * room) + room)::int, floor(size / (1 + 0.2 * room))::int
+    ) AS limits (df_limit, size_limit);
 END;
 
 -- A term is anchored anew this long before it reaches a limit, so that doubts are settled before they matter.
@@ -24,7 +27,8 @@ LANGUAGE plpgsql AS $$
 BEGIN
     WITH moved AS (
         SELECT old.id, old.floor AS old_floor, chosen.*
-        FROM (SELECT DISTINCT unnest(ids)) AS wanted (term_id), term_by_id(corpus_id, term_id) AS old, LATERAL (
+        FROM (SELECT DISTINCT unnest(ids)) AS wanted (term_id),
+             term_by_id(corpus_id, term_id) AS old, LATERAL (
             SELECT CASE WHEN room = 1 THEN new.floor ELSE old.floor END AS floor, new.df_limit, new.size_limit
             FROM (VALUES (1), (0.5)) AS rooms (room), anchor(idf, size, old.df, room) AS new
             ORDER BY new.floor >= old.floor DESC, room DESC
@@ -54,7 +58,10 @@ BEGIN ATOMIC
         SELECT id AS term, floor
         FROM (SELECT DISTINCT term FROM counted) AS used (term_id), term_by_id(corpus_id, term_id)
     )
-    SELECT number, bound, sum((unscaled_tf(tf, n) * floor) ^ 2) FROM counted JOIN floors USING (term) GROUP BY number, bound;
+    SELECT number, bound, sum((unscaled_tf(tf, n) * floor) ^ 2)
+    FROM counted
+    JOIN floors USING (term)
+    GROUP BY number, bound;
 END;
 
 CREATE OR REPLACE FUNCTION renew_bounds(corpus_id int, tf tf, numbers int[]) RETURNS void
@@ -62,14 +69,16 @@ LANGUAGE plpgsql AS $$
 BEGIN
     UPDATE documents
     SET bound = bound_for(square)
-    FROM squares_under_floors(corpus_id, tf, numbers) AS renewed, place_of_document(corpus_id, renewed.number) AS place
+    FROM squares_under_floors(corpus_id, tf, numbers) AS renewed,
+         place_of_document(corpus_id, renewed.number) AS place
     WHERE documents.ctid = place;
 END
 $$;
 
--- Checks up to this many documents of the terms in doubt, the most pressing first. Those whose bounds no longer
--- hold are posted again, and returned.
-CREATE OR REPLACE FUNCTION settle_doubts(index indexes, corpus_id int, size bigint, allowance bigint) RETURNS int[]
+-- Checks up to this many documents of the terms in doubt, the most pressing first. Those whose bounds no
+-- longer hold are posted again, and returned.
+CREATE OR REPLACE FUNCTION settle_doubts(index indexes, corpus_id int, size bigint, allowance bigint)
+RETURNS int[]
 LANGUAGE plpgsql AS $$
 DECLARE
     doubt record;
@@ -86,7 +95,9 @@ BEGIN
         ORDER BY idf_of(index.idf, size, df) / old_floor
         LIMIT allowance
     LOOP
-        entries := ARRAY(SELECT * FROM entries_after(corpus_id, doubt.term, doubt.checked_to) LIMIT allowance);
+        entries := ARRAY(
+            SELECT * FROM entries_after(corpus_id, doubt.term, doubt.checked_to) LIMIT allowance
+        );
         FOREACH entry IN ARRAY entries LOOP
             checked := array_append(checked, number_of(entry));
         END LOOP;
@@ -102,7 +113,9 @@ BEGIN
     END IF;
 
     checked := ARRAY(SELECT DISTINCT unnest(checked));
-    SELECT array_agg(number) INTO broken FROM squares_under_floors(corpus_id, index.tf, checked) WHERE bound > sqrt(square);
+    SELECT array_agg(number) INTO broken
+    FROM squares_under_floors(corpus_id, index.tf, checked)
+    WHERE bound > sqrt(square);
     IF broken IS NOT NULL THEN
         PERFORM edit_postings(corpus_id, index.tf, broken, false);
         PERFORM renew_bounds(corpus_id, index.tf, broken);

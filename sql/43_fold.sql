@@ -39,12 +39,16 @@ BEGIN ATOMIC
 END;
 
 -- Numbers for new documents or terms: vacant ones first, then those after the last.
-CREATE OR REPLACE FUNCTION take_numbers(corpus_id int, wanted_kind "char", wanted int, INOUT highest int, OUT numbers int[])
+CREATE OR REPLACE FUNCTION take_numbers(
+    corpus_id int, wanted_kind "char", wanted int, INOUT highest int, OUT numbers int[]
+)
 LANGUAGE plpgsql AS $$
 BEGIN
     WITH taken AS (
         DELETE FROM vacancies
-        WHERE ctid = ANY (ARRAY(SELECT ctid FROM vacancies WHERE corpus = corpus_id AND kind = wanted_kind LIMIT wanted))
+        WHERE ctid = ANY (ARRAY(
+            SELECT ctid FROM vacancies WHERE corpus = corpus_id AND kind = wanted_kind LIMIT wanted
+        ))
         RETURNING number
     )
     SELECT coalesce(array_agg(number), '{}') INTO numbers FROM taken;
@@ -54,8 +58,8 @@ BEGIN
 END
 $$;
 
--- Brings every df up to date, for a corpus that already has its new size. Returns the terms concerned, and the ids
--- of those near their limits.
+-- Brings every df up to date, for a corpus that already has its new size. Returns the terms concerned, and
+-- the ids of those near their limits.
 CREATE OR REPLACE FUNCTION fold_terms(
     index indexes, INOUT corpus corpora, fresh tid[], gone int[], OUT used_terms text[], OUT strained int[]
 ) LANGUAGE plpgsql AS $$
@@ -85,37 +89,47 @@ BEGIN
         RETURNING terms.*
     )
     -- A floor set when the corpus was half its size is safe, but too low to prune well.
-    SELECT ARRAY(SELECT id FROM counted WHERE df * early_warning() > df_limit + 0.5 OR size > 2 * size_limit + 2),
+    SELECT ARRAY(
+               SELECT id FROM counted WHERE df * early_warning() > df_limit + 0.5 OR size > 2 * size_limit + 2
+           ),
            ARRAY(SELECT term FROM changed), known.*, unknown.*
     INTO strained, used_terms, old_ids, old_dfs, new_terms, new_dfs
     FROM (SELECT array_agg(id), array_agg(df) FROM counted) AS known,
-         (SELECT array_agg(term), array_agg(df) FROM (SELECT * FROM changed WHERE id IS NULL ORDER BY df DESC) AS sorted) AS unknown;
+         (SELECT array_agg(term), array_agg(df)
+          FROM (SELECT * FROM changed WHERE id IS NULL ORDER BY df DESC) AS sorted) AS unknown;
 
     IF new_terms IS NOT NULL THEN
-        SELECT * INTO corpus.last_term, new_ids FROM take_numbers(corpus_id, 't', cardinality(new_terms), corpus.last_term);
+        SELECT * INTO corpus.last_term, new_ids
+        FROM take_numbers(corpus_id, 't', cardinality(new_terms), corpus.last_term);
         INSERT INTO terms
         SELECT corpus_id, id, floor, df, df_limit, size_limit, term
-        FROM (SELECT unnest(new_ids), unnest(new_dfs), unnest(new_terms)) AS new (id, df, term), anchor(idf, size, df, 1);
+        FROM (SELECT unnest(new_ids), unnest(new_dfs), unnest(new_terms)) AS new (id, df, term),
+             anchor(idf, size, df, 1);
     END IF;
     PERFORM store_common_dfs(corpus_id, old_ids || new_ids, old_dfs || new_dfs);
 END
 $$;
 
 -- The estimate makes this the side of a join that is hashed.
-CREATE OR REPLACE FUNCTION vocabulary(corpus_id int, wanted text[]) RETURNS TABLE (term text, id int, floor float8)
+CREATE OR REPLACE FUNCTION vocabulary(corpus_id int, wanted text[])
+RETURNS TABLE (term text, id int, floor float8)
 LANGUAGE plpgsql STABLE ROWS 5 AS $$
 BEGIN
-    RETURN QUERY SELECT listed, stored.id, stored.floor FROM unnest(wanted) AS listed, term_by_text(corpus_id, listed) AS stored;
+    RETURN QUERY
+    SELECT listed, stored.id, stored.floor
+    FROM unnest(wanted) AS listed, term_by_text(corpus_id, listed) AS stored;
 END
 $$;
 
 -- As in the analyser, the vocabulary is hashed once, and each document in turn is joined to it.
-CREATE OR REPLACE FUNCTION insert_documents(corpus_id int, tf tf, fresh tid[], numbers int[], used_terms text[])
-RETURNS void LANGUAGE plpgsql SET work_mem = '2GB' AS $$
+CREATE OR REPLACE FUNCTION insert_documents(
+    corpus_id int, tf tf, fresh tid[], numbers int[], used_terms text[]
+) RETURNS void LANGUAGE plpgsql SET work_mem = '2GB' AS $$
 BEGIN
     WITH used AS MATERIALIZED (SELECT * FROM vocabulary(corpus_id, used_terms))
     INSERT INTO documents
-    SELECT corpus_id, number, coalesce(length, 0), bound_for(square), relation, key, coalesce(ids, '{}'), repeats
+    SELECT corpus_id, number, coalesce(length, 0), bound_for(square), relation, key,
+           coalesce(ids, '{}'), repeats
     FROM unnest(fresh, numbers) AS given (place, number),
          LATERAL (SELECT relation, key, terms, counts FROM changes WHERE ctid = place OFFSET 0) AS logged,
          LATERAL (
@@ -148,7 +162,8 @@ BEGIN
 
     IF cardinality(gone) = corpus.size AND corpus.size > 0 THEN
         PERFORM clear_corpus(corpus_id);
-        SELECT '{}', 0, 0, 0, 0 INTO gone, corpus.size, corpus.total_length, corpus.last_document, corpus.last_term;
+        SELECT '{}', 0, 0, 0, 0
+        INTO gone, corpus.size, corpus.total_length, corpus.last_document, corpus.last_term;
     END IF;
     corpus.size := corpus.size + cardinality(fresh) - cardinality(gone);
     corpus.total_length := corpus.total_length + length_difference(index.id, corpus_id, fresh, gone);
@@ -163,7 +178,9 @@ BEGIN
             PERFORM edit_postings(corpus_id, index.tf, gone, false);
         END IF;
         DELETE FROM documents
-        WHERE ctid = ANY (ARRAY(SELECT place FROM unnest(gone) AS wanted, place_of_document(corpus_id, wanted) AS place));
+        WHERE ctid = ANY (ARRAY(
+            SELECT place FROM unnest(gone) AS wanted, place_of_document(corpus_id, wanted) AS place
+        ));
         INSERT INTO vacancies SELECT corpus_id, 'd', unnest(gone);
     END IF;
 
@@ -182,7 +199,8 @@ BEGIN
         WHERE strained <> '{}';
     END IF;
 
-    SELECT * INTO corpus.last_document, numbers FROM take_numbers(corpus_id, 'd', cardinality(fresh), corpus.last_document);
+    SELECT * INTO corpus.last_document, numbers
+    FROM take_numbers(corpus_id, 'd', cardinality(fresh), corpus.last_document);
     PERFORM insert_documents(corpus_id, index.tf, fresh, numbers, counted.used_terms);
     DELETE FROM changes WHERE ctid = ANY (places || fresh);
 

@@ -1,7 +1,7 @@
 -- The two triggers: one logs the host's writes, the other folds the log as the transaction commits.
 
--- It is in the public schema because a table's owner has to name it in CREATE TRIGGER. Whoever puts it on another
--- table gains nothing: only changes to the index's own relations count.
+-- It is in the public schema because a table's owner has to name it in CREATE TRIGGER. Whoever puts it on
+-- another table gains nothing: only changes to the index's own relations count.
 CREATE OR REPLACE FUNCTION simsearch.record_write() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
@@ -13,7 +13,8 @@ DECLARE
     arrivals refcursor;
     place tid;
 BEGIN
-    -- A snapshot older than the index sees neither its row nor its triggers. The write is then logged as texts.
+    -- A snapshot older than the index sees neither its row nor its triggers. The write is then logged as
+    -- texts.
     SELECT * INTO index FROM indexes WHERE id = owner;
     IF TG_RELID <> ALL (index.relations) THEN
         RETURN NULL;
@@ -56,7 +57,8 @@ BEGIN
         END IF;
     ELSIF TG_OP = 'INSERT' AND index.id IS NOT NULL THEN
         OPEN arrivals NO SCROLL FOR
-            EXECUTE format('SELECT $1::regclass AS relation, %s FROM written AS source', expressions) USING TG_RELID;
+            EXECUTE format('SELECT $1::regclass AS relation, %s FROM written AS source', expressions)
+            USING TG_RELID;
         PERFORM log_arrivals(index, arrivals, false);
     ELSE
         EXECUTE format('SELECT count(log_version($1, $2, $3, tenant, key, texts)) '
@@ -66,7 +68,8 @@ BEGIN
     RETURN NULL;
 END
 $$;
-COMMENT ON FUNCTION simsearch.record_write IS 'The trigger that keeps an index up to date. Not for direct use.';
+COMMENT ON FUNCTION simsearch.record_write IS
+    'The trigger that keeps an index up to date. Not for direct use.';
 
 -- Folds this transaction's own keys and a few others, unless someone else is folding the corpus.
 CREATE OR REPLACE FUNCTION fold_if_free(owner int, wanted text) RETURNS void
@@ -81,7 +84,9 @@ BEGIN
     END IF;
     IF corpus.id IS NULL THEN
         -- Until someone folds our rows, every reader would have to analyse them.
-        PERFORM store_analysis(owner, ARRAY(SELECT place FROM own_changes(owner, wanted))) FROM indexes WHERE id = owner;
+        PERFORM store_analysis(owner, ARRAY(SELECT place FROM own_changes(owner, wanted)))
+        FROM indexes
+        WHERE id = owner;
         RETURN;
     END IF;
 
@@ -100,7 +105,8 @@ $$;
 CREATE OR REPLACE FUNCTION fold_at_commit() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER AS $$
 BEGIN
-    -- After SET CONSTRAINTS ALL IMMEDIATE we run inside a statement, some of whose events may be still to come.
+    -- After SET CONSTRAINTS ALL IMMEDIATE we run inside a statement, some of whose events may be still to
+    -- come.
     IF pg_trigger_depth() > 1 OR current_setting('transaction_read_only')::boolean THEN
         RETURN NULL;
     ELSIF TG_TABLE_NAME = 'truncations' THEN

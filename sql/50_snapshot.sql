@@ -1,11 +1,11 @@
--- A corpus as a reader sees it. Every function from here to the public ones is STABLE, so that a query reads the
--- folded tables and the log in one snapshot.
+-- A corpus as a reader sees it. All that a query calls is STABLE, so it reads the folded tables and the log in
+-- one snapshot.
 
 CREATE OR REPLACE FUNCTION live_df(changed_df jsonb, term text, folded_df int) RETURNS int IMMUTABLE
 RETURN coalesce((changed_df -> term)::int, folded_df, 0);
 
--- Folded documents whose bound may exceed their norm: they hold a term whose live idf is under a floor that they
--- may rest on. Such a term has a changed df, needs a larger corpus, or is in doubt.
+-- Folded documents whose bound may exceed their norm: they hold a term whose live idf is under a floor that
+-- they may rest on. Such a term has a changed df, needs a larger corpus, or is in doubt.
 CREATE OR REPLACE FUNCTION find_suspects(corpus_id int, idf idf, size bigint, changed_df jsonb) RETURNS int[]
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
@@ -63,7 +63,9 @@ BEGIN
     IF fresh <> '{}' OR gone <> '{}' THEN
         size := size + cardinality(fresh) - cardinality(gone);
         total_length := total_length + length_difference(owner, corpus.id, fresh, gone);
-        SELECT jsonb_object_agg(term, df), array_agg(id) FILTER (WHERE id > 0), array_agg(df) FILTER (WHERE id > 0)
+        SELECT jsonb_object_agg(term, df),
+               array_agg(id) FILTER (WHERE id > 0),
+               array_agg(df) FILTER (WHERE id > 0)
         INTO changed_df, changed_ids, changed_dfs
         FROM changed_terms(owner, corpus.id, fresh, gone);
     END IF;
@@ -71,7 +73,8 @@ BEGIN
     RETURN ROW(
         owner, corpus.id, index.tf, index.idf, size, greatest(total_length, 1)::float8 / greatest(size, 1),
         corpus.least_norm, corpus.greatest_norm, fresh, gone, changed_df,
-        live_common_dfs(corpus.id, changed_ids, changed_dfs), find_suspects(corpus.id, index.idf, size, changed_df)
+        live_common_dfs(corpus.id, changed_ids, changed_dfs),
+        find_suspects(corpus.id, index.idf, size, changed_df)
     )::snapshot;
 END
 $$;
@@ -82,7 +85,8 @@ RETURNS TABLE (term text, id int, n bigint, length bigint, df int, idf float8, w
 BEGIN ATOMIC
     SELECT term, id, n, length, df, idf, tf_of((seen).tf, n, length) * idf
     FROM (
-        SELECT term, id, n, sum(n) OVER ()::bigint AS length, df, idf_of((seen).idf, (seen).size, greatest(df, 1)) AS idf
+        SELECT term, id, n, sum(n) OVER ()::bigint AS length, df,
+               idf_of((seen).idf, (seen).size, greatest(df, 1)) AS idf
         FROM (
             SELECT term, stored.id, n, live_df((seen).changed_df, term, stored.df) AS df
             FROM unpack(terms, counts)
@@ -119,7 +123,8 @@ BEGIN
         ) AS fresh;
     END IF;
     IF terms IS NULL THEN
-        SELECT ARRAY(SELECT term FROM unnest(folded.terms) AS term_id, term_by_id(seen.corpus, term_id)), folded.counts
+        SELECT ARRAY(SELECT term FROM unnest(folded.terms) AS term_id, term_by_id(seen.corpus, term_id)),
+               folded.counts
         INTO terms, counts
         FROM document_by_key(seen.corpus, wanted) AS folded
         WHERE number <> ALL (seen.gone);
@@ -131,7 +136,9 @@ END
 $$;
 
 -- The terms of a request's key or, if it has none, of its texts.
-CREATE OR REPLACE FUNCTION terms_of(index indexes, seen snapshot, side request, OUT terms text[], OUT counts bigint[])
+CREATE OR REPLACE FUNCTION terms_of(
+    index indexes, seen snapshot, side request, OUT terms text[], OUT counts bigint[]
+)
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     IF side.key IS NULL THEN
@@ -153,14 +160,21 @@ CREATE OR REPLACE FUNCTION live_postings(seen snapshot)
 RETURNS TABLE (key text, term text, n bigint, df int, idf float8, weight float8) STABLE
 BEGIN ATOMIC
     SELECT key, stored.term, n, df, idf, tf_of((seen).tf, n, length) * idf
-    FROM (SELECT key, length, term AS id, n FROM kept_documents(seen), unpack(terms, counts) OFFSET 0) AS counted
+    FROM (
+        SELECT key, length, term AS id, n FROM kept_documents(seen), unpack(terms, counts) OFFSET 0
+    ) AS counted
     -- FULL, because that cannot be a nested loop.
     FULL JOIN (
         SELECT id, term, df, idf_of((seen).idf, (seen).size, greatest(df, 1)) AS idf
-        FROM (SELECT id, term, live_df((seen).changed_df, term, df) AS df FROM terms WHERE corpus = (seen).corpus) AS live
+        FROM (
+            SELECT id, term, live_df((seen).changed_df, term, df) AS df
+            FROM terms
+            WHERE corpus = (seen).corpus
+        ) AS live
         OFFSET 0
     ) AS stored USING (id)
     WHERE coalesce(n, 0) > 0
     UNION ALL
-    SELECT key, term, n, df, idf, weight FROM fresh_documents((seen).index_id, (seen).fresh), weigh(seen, terms, counts);
+    SELECT key, term, n, df, idf, weight
+    FROM fresh_documents((seen).index_id, (seen).fresh), weigh(seen, terms, counts);
 END;

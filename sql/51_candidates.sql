@@ -1,9 +1,11 @@
 -- Which documents are worth scoring, judged by their postings alone.
 --
--- An entry adds at most unit × its strength to a document's sum. For BM25 the sum bounds the score. For the other
--- measures it bounds p / (the query's norm × the document's bound), and times a gain it bounds the score.
+-- An entry adds at most unit × its strength to a document's sum. For BM25 the sum bounds the score. For the
+-- other measures it bounds p / (the query's norm × the document's bound), and times a gain it bounds the
+-- score.
 
-CREATE OR REPLACE FUNCTION strength_of(entry bigint, is_bm25 boolean, mean_length float8) RETURNS float8 IMMUTABLE
+CREATE OR REPLACE FUNCTION strength_of(entry bigint, is_bm25 boolean, mean_length float8)
+RETURNS float8 IMMUTABLE
 RETURN CASE WHEN is_bm25 THEN saturation_of(entry, mean_length) ELSE impact_of(entry) END;
 
 -- The query's terms, from the commonest for its weight on. Leaving out a term and all before it hides at most
@@ -24,8 +26,9 @@ BEGIN ATOMIC
     WINDOW so_far AS (ORDER BY df / (weight * weight) DESC, id);
 END;
 
--- The gain for each class of norms. A sum is relative to the bound, so it takes the gain within the class. What is
--- hidden is relative to the live norm, so it takes the best gain from the class on; overlap's has no limit.
+-- The gain for each class of norms. A sum is relative to the bound, so it takes the gain within the class.
+-- What is hidden is relative to the live norm, so it takes the best gain from the class on; overlap's has no
+-- limit.
 CREATE OR REPLACE FUNCTION gains_for(seen snapshot, query query) RETURNS gains
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -61,8 +64,8 @@ $$;
 
 -- The documents that look best on about this many of the strongest postings. Terms share them by weight, and
 -- what a rare term cannot use goes to the others.
-CREATE OR REPLACE FUNCTION promising(seen snapshot, query query, gains gains, budget int, wanted bigint) RETURNS int[]
-LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION promising(seen snapshot, query query, gains gains, budget int, wanted int)
+RETURNS int[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
     corpus_id int := seen.corpus;
     mean_length float8 := seen.mean_length;
@@ -75,11 +78,13 @@ BEGIN
             FROM (
                 SELECT id, unit, ceil(least(weight * weight * max(level) OVER (), df))::int AS quota
                 FROM (
-                    SELECT *, (budget - sum(df) OVER () + sum(df) OVER so_far) / sum(weight * weight) OVER so_far AS level
+                    SELECT *, (budget - sum(df) OVER () + sum(df) OVER so_far)
+                              / sum(weight * weight) OVER so_far AS level
                     FROM query_terms(query)
                     WINDOW so_far AS (ROWS UNBOUNDED PRECEDING)
                 ) AS filled
-            ) AS quotas, LATERAL (SELECT * FROM entries_above(corpus_id, id, 0) LIMIT quota) AS strongest (entry)
+            ) AS quotas,
+            LATERAL (SELECT * FROM entries_above(corpus_id, id, 0) LIMIT quota) AS strongest (entry)
             GROUP BY 1
         ) AS summed (stamp, total)
         ORDER BY total * gains.within[norm_class_of(stamp)] DESC
@@ -89,24 +94,27 @@ END
 $$;
 
 -- Plans to leave unread as many postings as can be, such that a document that is not seen stays under the
--- threshold. Common terms are left out, which hides left_out. The others are cut off at an impact, and each hides
--- at most unit × cut, which is cut_off in all.
+-- threshold. Common terms are left out, which hides left_out. The others are cut off at an impact, and each
+-- hides at most unit × cut, which is cut_off in all.
 CREATE OR REPLACE FUNCTION plan_reading(
     query query, gains gains, threshold float8,
     OUT ids int[], OUT units float8[], OUT cuts bigint[], OUT cut_off float8, OUT left_out float8
 ) LANGUAGE plpgsql STABLE AS $$
 DECLARE
-    -- The longer a query, the more it gains by leaving terms out, and the less by cuts. BM25 has no use for impacts.
+    -- The longer a query, the more it gains by leaving terms out, and the less by cuts. BM25 has no use for
+    -- impacts.
     term_share float8 := CASE
         WHEN query.measure = 'bm25' THEN 1
         WHEN gains.best_onward > 4 * gains.best_within THEN 0
-        ELSE least(1, cardinality(query.ids) / tune('beta', 20))
+        ELSE least(1, cardinality(query.ids) / 20.0)
     END;
-    -- The nearer this is to the threshold, the fewer postings are read, and the more documents stay in the running.
-    spare float8 := threshold * (tune('l0', 0.45) + (tune('lambda', 0.85) - tune('l0', 0.45)) * term_share);
+    -- The nearer this is to the threshold, the fewer postings are read, and the more documents stay in the
+    -- running.
+    spare float8 := threshold * (0.45 + 0.37 * term_share);
     for_terms float8 := spare * term_share / gains.best_onward;
 BEGIN
-    -- Impacts thin out about as their inverse square. These shares then save the most postings for what they hide.
+    -- Impacts thin out about as their inverse square. These shares then save the most postings for what they
+    -- hide.
     WITH shared AS MATERIALIZED (
         SELECT *, weight * cbrt(df / weight) AS share FROM query_terms(query)
     ),
@@ -119,7 +127,8 @@ BEGIN
     INTO ids, units, cuts, cut_off, left_out
     FROM shared, split, LATERAL (
         SELECT CASE query.measure WHEN 'bm25' THEN 0 ELSE floor(least(
-            (spare - hidden_by_terms * gains.best_onward) / gains.best_within * share / shares / unit, max_impact() - 1
+            (spare - hidden_by_terms * gains.best_onward) / gains.best_within * share / shares / unit,
+            max_impact() - 1
         ))::bigint END
     ) AS allotted (cut)
     WHERE hidden >= for_terms;
@@ -135,7 +144,7 @@ DECLARE
     corpus_id int := seen.corpus;
     mean_length float8 := seen.mean_length;
     is_bm25 boolean := query.measure = 'bm25';
-    allowance float8 := tune('narrow', 400) * cardinality(stamps) ^ 0.6;
+    allowance float8 := 300 * cardinality(stamps) ^ 0.6;
     ids int[];
     units float8[];
 BEGIN
@@ -143,7 +152,9 @@ BEGIN
            coalesce(max(hidden) FILTER (WHERE NOT is_read), 0)
     INTO ids, units, left_out
     FROM (
-        SELECT *, sum(df) OVER (ORDER BY hidden DESC) < allowance AS is_read FROM query_terms(query) WHERE hidden <= left_out
+        SELECT *, sum(df) OVER (ORDER BY hidden DESC) < allowance AS is_read
+        FROM query_terms(query)
+        WHERE hidden <= left_out
     ) AS chosen;
     IF ids IS NULL THEN
         RETURN;
@@ -164,12 +175,13 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION ceiling_of(stamp bigint, total float8, left_out float8, within float8[], onward float8[])
-RETURNS float8 IMMUTABLE
+CREATE OR REPLACE FUNCTION ceiling_of(
+    stamp bigint, total float8, left_out float8, within float8[], onward float8[]
+) RETURNS float8 IMMUTABLE
 RETURN total * within[norm_class_of(stamp)] + left_out * onward[norm_class_of(stamp)];
 
--- Every document, suspects aside, whose ceiling reaches the threshold, best first. The ceilings are negated, so
--- that they ascend for width_bucket.
+-- Every document, suspects aside, whose ceiling reaches the threshold, best first. The ceilings are negated,
+-- so that they ascend for width_bucket.
 CREATE OR REPLACE FUNCTION candidates(
     seen snapshot, query query, gains gains, threshold float8, OUT numbers int[], OUT ceilings float8[]
 ) LANGUAGE plpgsql STABLE AS $$
@@ -197,7 +209,8 @@ BEGIN
         FROM unnest(ids, units, cuts) AS plan (id, unit, cut), entries_above(corpus_id, id, cut) AS entry
         GROUP BY 1
     ) AS summed (stamp, above_cuts)
-    WHERE above_cuts >= least_sum AND ceiling_of(stamp, above_cuts + cut_off, left_out, within, onward) >= threshold;
+    WHERE above_cuts >= least_sum
+      AND ceiling_of(stamp, above_cuts + cut_off, left_out, within, onward) >= threshold;
 
     IF left_out > 0 AND cardinality(stamps) > 100 THEN
         SELECT * INTO stamps, sums, left_out FROM narrow(seen, query, stamps, sums, left_out);

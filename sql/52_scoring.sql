@@ -1,11 +1,13 @@
 -- Exact scores, and the running list of the best hits.
 
-CREATE OR REPLACE FUNCTION query_factor(measure measure, size bigint, n bigint, df int, idf float8, weight float8)
-RETURNS float8 IMMUTABLE
+CREATE OR REPLACE FUNCTION query_factor(
+    measure measure, size bigint, n bigint, df int, idf float8, weight float8
+) RETURNS float8 IMMUTABLE
 RETURN CASE measure WHEN 'bm25' THEN n * bm25_idf(size, greatest(df, 1)) ELSE weight * idf END;
 
-CREATE OR REPLACE FUNCTION query_for(seen snapshot, measure measure, alpha float8, terms text[], counts bigint[])
-RETURNS query LANGUAGE plpgsql STABLE AS $$
+CREATE OR REPLACE FUNCTION query_for(
+    seen snapshot, measure measure, alpha float8, terms text[], counts bigint[]
+) RETURNS query LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
         SELECT ROW(
@@ -15,21 +17,27 @@ BEGIN
             array_agg(idf) FILTER (WHERE is_folded),
             array_agg(query_factor(measure, seen.size, n, df, idf, weight)) FILTER (WHERE is_folded)
         )::query
-        FROM (SELECT *, id IS NOT NULL AND df > 0 AS is_folded FROM weigh(seen, terms, counts) ORDER BY id) AS weighed
+        FROM (
+            SELECT *, id IS NOT NULL AND df > 0 AS is_folded
+            FROM weigh(seen, terms, counts)
+            ORDER BY id
+        ) AS weighed
     );
 END
 $$;
 
 -- The exact scores of texts that are not folded, if they share a term with the query.
 CREATE OR REPLACE FUNCTION compare(
-    seen snapshot, measure measure, alpha float8, terms_a text[], counts_a bigint[], terms_b text[], counts_b bigint[]
+    seen snapshot, measure measure, alpha float8,
+    terms_a text[], counts_a bigint[], terms_b text[], counts_b bigint[]
 ) RETURNS float8 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
         SELECT rounded(score_of(
             measure, alpha,
             sum(query_factor(measure, seen.size, a.n, a.df, a.idf, a.weight)
-                * term_value(measure, seen.tf, b.n, b.length, seen.mean_length)) FILTER (WHERE a.n > 0 AND b.n > 0),
+                * term_value(measure, seen.tf, b.n, b.length, seen.mean_length))
+            FILTER (WHERE a.n > 0 AND b.n > 0),
             sum(a.weight * a.weight), sum(b.weight * b.weight)
         ))
         FROM weigh(seen, terms_a, counts_a) AS a
@@ -40,7 +48,8 @@ END
 $$;
 
 -- The documents in the log that share a term with the query, all scored.
-CREATE OR REPLACE FUNCTION fresh_hits(seen snapshot, query query, query_terms text[], query_counts bigint[]) RETURNS hit[]
+CREATE OR REPLACE FUNCTION fresh_hits(seen snapshot, query query, query_terms text[], query_counts bigint[])
+RETURNS hit[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     measure measure := query.measure;
@@ -56,8 +65,10 @@ BEGIN
     RETURN ARRAY(
         SELECT ROW(key, rounded(score_of(measure, query.alpha, product, query.square, square)))::hit
         FROM fresh_documents(seen.index_id, seen.fresh), length_of(counts) AS length, LATERAL (
-            SELECT sum((factors ->> term)::float8 * term_value(measure, tf, n, length, seen.mean_length)) AS product,
-                   sum((tf_of(tf, n, length) * idf_of(idf_kind, size, live_df(changed_df, term, NULL))) ^ 2) AS square
+            SELECT sum((factors ->> term)::float8 * term_value(measure, tf, n, length, seen.mean_length))
+                   AS product,
+                   sum((tf_of(tf, n, length) * idf_of(idf_kind, size, live_df(changed_df, term, NULL))) ^ 2)
+                   AS square
             FROM unpack(terms, counts)
         ) AS summed
         WHERE factors ?| terms
@@ -66,7 +77,8 @@ END
 $$;
 
 -- What a bound must reach to be of interest, given the best hits so far.
-CREATE OR REPLACE FUNCTION threshold_after(hits hit[], top int, min_score float8, measure measure) RETURNS float8 IMMUTABLE
+CREATE OR REPLACE FUNCTION threshold_after(hits hit[], top int, min_score float8, measure measure)
+RETURNS float8 IMMUTABLE
 RETURN threshold_for(measure, coalesce((hits[top]).score, min_score));
 
 -- The dot products of folded documents with the query (for BM25, their scores), best ceiling first. As
@@ -87,10 +99,13 @@ BEGIN
     INTO numbers, products, ceilings
     FROM (
         SELECT number, product, CASE WHEN are_suspects THEN 'Infinity'
-            ELSE score_of(measure, query.alpha, product, query.square, (bound * tf_scale(tf, length)) ^ 2) END AS ceiling
+            ELSE score_of(measure, query.alpha, product, query.square, (bound * tf_scale(tf, length)) ^ 2)
+        END AS ceiling
         FROM (SELECT unnest(candidates) EXCEPT SELECT unnest(excluded)) AS remaining (wanted),
              document_by_number(corpus_id, wanted), LATERAL (
-            SELECT sum(factors[width_bucket(term, query.ids)] * term_value(measure, tf, n, length, mean_length)) AS product
+            SELECT sum(
+                factors[width_bucket(term, query.ids)] * term_value(measure, tf, n, length, mean_length)
+            ) AS product
             FROM unpack(terms, counts)
             WHERE (term IN (SELECT unnest(ids))) IS TRUE
         ) AS summed
@@ -122,7 +137,8 @@ DECLARE
     done int := 0;
     up_to int;
 BEGIN
-    SELECT * INTO numbers, products, ceilings FROM multiply(seen, query, candidates, excluded, are_suspects, threshold);
+    SELECT * INTO numbers, products, ceilings
+    FROM multiply(seen, query, candidates, excluded, are_suspects, threshold);
     WHILE ceilings IS NOT NULL LOOP
         up_to := least(
             width_bucket(-threshold, ceilings),
@@ -137,11 +153,13 @@ BEGIN
                 SELECT key, rounded(score_of(measure, query.alpha, product, query.square, square))
                 FROM unnest(numbers[done + 1:up_to], products[done + 1:up_to]) AS given (wanted, product),
                      document_by_number(corpus_id, wanted), LATERAL (
-                    SELECT sum((unscaled_tf(tf, n) * idf_of(idf, size, df)) ^ 2) * tf_scale(tf, length) ^ 2 AS square
+                    SELECT sum((unscaled_tf(tf, n) * idf_of(idf, size, df)) ^ 2) * tf_scale(tf, length) ^ 2
+                           AS square
                     FROM (
                         SELECT n, coalesce(
                             seen.common_dfs[page_of(term)][slot_of(term)],
-                            (SELECT live_df(changed_df, stored.term, df) FROM term_by_id(corpus_id, counted.term) AS stored)
+                            (SELECT live_df(changed_df, stored.term, df)
+                             FROM term_by_id(corpus_id, counted.term) AS stored)
                         ) AS df
                         FROM unpack(terms, counts) AS counted
                         WHERE measure <> 'bm25'

@@ -1,19 +1,22 @@
 -- The pairs of folded documents, by prefix filtering. Only for measures that never exceed the cosine.
 --
--- Order every document's terms from rare to common. Its rest at a term is the norm of its unit vector from that
--- term on. The terms that two documents share from there on add at most rest × rest to their cosine
+-- Order every document's terms from rare to common. Its rest at a term is the norm of its unit vector from
+-- that term on. The terms that two documents share from there on add at most rest × rest to their cosine
 -- (Cauchy–Schwarz). So only the terms at which that product reaches a cutoff are joined, and all the others
 -- together add less than the cutoff.
 
 -- By term id, the live df and idf; by document number, the live squared norm.
-CREATE OR REPLACE FUNCTION statistics_of(seen snapshot, OUT dfs int[], OUT idfs float8[], OUT squares float8[])
+CREATE OR REPLACE FUNCTION statistics_of(
+    seen snapshot, OUT dfs int[], OUT idfs float8[], OUT squares float8[]
+)
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     tf tf := seen.tf;
     changed_df jsonb := seen.changed_df;
     item record;
 BEGIN
-    SELECT array_fill(0, ARRAY[last_term]), array_fill(0, ARRAY[last_term]), array_fill(0, ARRAY[last_document])
+    SELECT array_fill(0, ARRAY[last_term]), array_fill(0, ARRAY[last_term]),
+           array_fill(0, ARRAY[last_document])
     INTO dfs, idfs, squares
     FROM corpora
     WHERE id = seen.corpus;
@@ -23,7 +26,8 @@ BEGIN
         idfs[item.id] := idf_of(seen.idf, seen.size, greatest(item.df, 1));
     END LOOP;
     FOR item IN
-        SELECT number, (SELECT sum((tf_of(tf, n, length) * idfs[term]) ^ 2) FROM unpack(terms, counts)) AS square
+        SELECT number,
+               (SELECT sum((tf_of(tf, n, length) * idfs[term]) ^ 2) FROM unpack(terms, counts)) AS square
         FROM kept_documents(seen)
     LOOP
         squares[item.number] := item.square;
@@ -43,7 +47,8 @@ BEGIN
     FROM kept_documents(seen), LATERAL (
         SELECT array_agg(term), array_agg(weight), array_agg(sqrt(squared_rest))
         FROM (
-            SELECT term, weight, sum(weight * weight) OVER (ORDER BY rank ROWS UNBOUNDED PRECEDING) AS squared_rest
+            SELECT term, weight,
+                   sum(weight * weight) OVER (ORDER BY rank ROWS UNBOUNDED PRECEDING) AS squared_rest
             FROM (
                 SELECT term, tf_of(tf, n, length) * idfs[term] / sqrt(squares[number]) AS weight,
                        term - (dfs[term]::bigint << 32) AS rank
@@ -60,8 +65,8 @@ $$;
 
 -- For each document of this part, the earlier ones whose cosine with it may reach the threshold.
 --
--- The prefixes are hashed a slice at a time, which bounds the memory, and each document in turn is joined to the
--- slice. The row estimates (prefixes' and generate_subscripts') are what makes the slice the hashed side.
+-- The prefixes are hashed a slice at a time, which bounds the memory, and each document in turn is joined to
+-- the slice. The row estimates (prefixes' and generate_subscripts') are what makes the slice the hashed side.
 CREATE OR REPLACE FUNCTION partners(
     seen snapshot, dfs int[], idfs float8[], squares float8[], threshold float8, part int, parts int
 ) RETURNS TABLE (number int, others int[])
@@ -83,7 +88,8 @@ BEGIN
             FROM (
                 SELECT other.document
                 FROM (
-                    SELECT one.document, one.ids[place] AS id, one.weights[place] AS weight, one.rests[place] AS rest
+                    SELECT one.document, one.ids[place] AS id,
+                           one.weights[place] AS weight, one.rests[place] AS rest
                     FROM generate_subscripts(one.ids, 1) AS place
                     OFFSET 0
                 ) AS own
@@ -93,11 +99,14 @@ BEGIN
                     WHERE slice = this_slice
                     ORDER BY id
                     OFFSET 0
-                ) AS other ON other.id = own.id AND other.document < own.document AND own.rest * other.rest >= cutoff
+                ) AS other ON other.id = own.id AND other.document < own.document
+                  AND own.rest * other.rest >= cutoff
                 GROUP BY other.document
-                -- What follows the last joined term is under the cutoff, and at most the product of the rests there.
+                -- What follows the last joined term is under the cutoff, and at most the product of the rests
+                -- there.
                 HAVING sum(own.weight * other.weight) + least(cutoff, sqrt(1e-14 + min(abs(
-                    (own.rest * own.rest - own.weight * own.weight) * (other.rest * other.rest - other.weight * other.weight)
+                    (own.rest * own.rest - own.weight * own.weight)
+                    * (other.rest * other.rest - other.weight * other.weight)
                 )))) >= threshold
             ) AS kept
         ) AS matched
@@ -123,9 +132,13 @@ BEGIN
     FROM partners(seen, dfs, idfs, squares, threshold_for(measure, min_score), part, parts) AS found,
          document_by_number(corpus_id, found.number) AS one,
          LATERAL (
-             SELECT ROW(measure, 0.5, squares[one.number], array_agg(term), NULL, NULL, array_agg(factor))::query
+             SELECT ROW(
+                 measure, 0.5, squares[one.number], array_agg(term), NULL, NULL, array_agg(factor)
+             )::query
              FROM (
-                 SELECT term, tf_of(tf, n, length) * idfs[term] * idfs[term] AS factor FROM unpack(terms, counts) ORDER BY term
+                 SELECT term, tf_of(tf, n, length) * idfs[term] * idfs[term] AS factor
+                 FROM unpack(terms, counts)
+                 ORDER BY term
              ) AS weighed
          ) AS made (query),
          multiply(seen, query, others, NULL, true, 0),

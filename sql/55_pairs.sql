@@ -10,7 +10,8 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY
     WITH weighed AS MATERIALIZED (
-        SELECT key COLLATE "C", term COLLATE "C", weight, sum(weight * weight) OVER (PARTITION BY key) AS square
+        SELECT key COLLATE "C", term COLLATE "C", weight,
+               sum(weight * weight) OVER (PARTITION BY key) AS square
         FROM fresh_documents(seen.index_id, seen.fresh), weigh(seen, terms, counts)
     )
     SELECT one, other, rounded(score_of(measure, 0.5, product, one_square, other_square))
@@ -55,7 +56,9 @@ BEGIN
         SELECT * FROM fresh_pairs(seen, measure) AS found WHERE part = 1 AND found.score >= min_score
         UNION ALL
         SELECT logged.key, hit.key, hit.score
-        FROM (SELECT * FROM fresh_documents(index.id, seen.fresh) WHERE is_in_part(key, part, parts) OFFSET 0) AS logged,
+        FROM (
+            SELECT * FROM fresh_documents(index.id, seen.fresh) WHERE is_in_part(key, part, parts) OFFSET 0
+        ) AS logged,
              unnest(find_hits(folded, terms, counts, NULL, measure, 0.5, NULL, min_score, NULL, NULL)) AS hit;
     END IF;
 
@@ -75,7 +78,8 @@ RETURN CASE kind WHEN 'int8' THEN key::bigint ELSE 0 END;
 
 -- visible and among are NULL for all keys.
 CREATE OR REPLACE FUNCTION find_pairs(
-    target target, tenant text, given_measure text, given_min_score float8, visible text[], among text[], part int, parts int
+    target target, tenant text, given_measure text, given_min_score float8,
+    visible text[], among text[], part int, parts int
 ) RETURNS TABLE (key_a text, key_b text, score float8)
 LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
 DECLARE
@@ -86,22 +90,30 @@ DECLARE
     seen snapshot := take_snapshot(index, tenant);
 BEGIN
     among := as_stored(kind, among);
-    PERFORM require(measure <> 'bm25', 'bm25 is not symmetric, so it has no pairs', 'Choose another measure.');
-    PERFORM require(part BETWEEN 1 AND parts, format('part must be from 1 to parts, not %s of %s', part, parts));
+    PERFORM require(measure <> 'bm25', 'bm25 is not symmetric, so it has no pairs',
+                    'Choose another measure.');
+    PERFORM require(part BETWEEN 1 AND parts,
+                    format('part must be from 1 to parts, not %s of %s', part, parts));
 
     RETURN QUERY
-    SELECT CASE WHEN is_in_order THEN one ELSE other END, CASE WHEN is_in_order THEN other ELSE one END, found.score
+    SELECT CASE WHEN is_in_order THEN one ELSE other END,
+           CASE WHEN is_in_order THEN other ELSE one END,
+           found.score
     FROM unordered_pairs(index, seen, measure, min_score, among, part, parts) AS found (one, other, score),
-         LATERAL (SELECT (key_number(kind, one), one COLLATE "C") < (key_number(kind, other), other)) AS compared (is_in_order)
+         LATERAL (
+             SELECT (key_number(kind, one), one COLLATE "C") < (key_number(kind, other), other)
+         ) AS compared (is_in_order)
     WHERE (among IS NULL OR one IN (SELECT unnest(among)) OR other IN (SELECT unnest(among)))
       AND (visible IS NULL OR (one IN (SELECT unnest(visible)) AND other IN (SELECT unnest(visible))))
     ORDER BY found.score DESC,
-             least(key_number(kind, one), key_number(kind, other)), greatest(key_number(kind, one), key_number(kind, other)),
+             least(key_number(kind, one), key_number(kind, other)),
+             greatest(key_number(kind, one), key_number(kind, other)),
              least(one COLLATE "C", other), greatest(one COLLATE "C", other);
 END
 $$;
 
--- Union-find over the keys in order. A parent always comes before its child, so a root is its group's least key.
+-- Union-find over the keys in order. A parent always comes before its child, so a root is its group's least
+-- key.
 CREATE OR REPLACE FUNCTION find_groups(
     target target, tenant text, measure text, min_score float8, visible text[], among text[]
 ) RETURNS TABLE (key text, representative text, size bigint)
@@ -114,9 +126,13 @@ DECLARE
     one int;
     other int;
 BEGIN
-    WITH pairs AS MATERIALIZED (SELECT * FROM find_pairs(target, tenant, measure, min_score, visible, among, 1, 1)),
+    WITH pairs AS MATERIALIZED (
+        SELECT * FROM find_pairs(target, tenant, measure, min_score, visible, among, 1, 1)
+    ),
     members AS MATERIALIZED (
-        SELECT member, row_number() OVER (ORDER BY key_number(target.key_kind, member), member COLLATE "C")::int AS place
+        SELECT member, row_number() OVER (
+            ORDER BY key_number(target.key_kind, member), member COLLATE "C"
+        )::int AS place
         FROM (SELECT key_a FROM pairs UNION SELECT key_b FROM pairs) AS paired (member)
     )
     SELECT ARRAY(SELECT member FROM members ORDER BY place), array_agg(a.place), array_agg(b.place)

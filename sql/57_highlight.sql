@@ -4,8 +4,9 @@ CREATE OR REPLACE FUNCTION html_escape(plain text) RETURNS text IMMUTABLE
 RETURN replace(replace(replace(replace(replace(
     plain COLLATE "C", '&', '&amp;'), '<', '&lt;'), '>', '&gt;'), '"', '&quot;'), '''', '&#x27;');
 
-CREATE OR REPLACE FUNCTION mark_matches(owner int, body text, query text, start_mark text, end_mark text, escape boolean)
-RETURNS text LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
+CREATE OR REPLACE FUNCTION mark_matches(
+    owner int, body text, query text, start_mark text, end_mark text, escape boolean
+) RETURNS text LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
 DECLARE
     index indexes := index_by_id(owner);
     asked text[] := (terms_of_texts(index, ARRAY[query], false)).terms;
@@ -31,7 +32,8 @@ BEGIN
             ELSE piece
         END AS spelling
         FROM (
-            SELECT match[1] AS piece, octet_length(match[1]) > 2 AND match[1] ~ ('^' || ideograph) AS is_ideograph
+            SELECT match[1] AS piece,
+                   octet_length(match[1]) > 2 AND match[1] ~ ('^' || ideograph) AS is_ideograph
             FROM regexp_matches(body COLLATE "C", pattern, 'g') AS match
         ) AS split
     ) AS spelt;
@@ -51,8 +53,9 @@ BEGIN
                 FROM (
                     SELECT piece, spelling, spelling IN (
                         SELECT listed
-                        FROM ROWS FROM (unnest(distinct_spellings), analyse_texts(index, distinct_spellings, '{1}'))
-                             AS analysed (listed, document, terms, counts), unnest(terms) AS term
+                        FROM ROWS FROM (
+                            unnest(distinct_spellings), analyse_texts(index, distinct_spellings, '{1}')
+                        ) AS analysed (listed, document, terms, counts), unnest(terms) AS term
                         WHERE (term IN (SELECT unnest(asked))) IS TRUE
                     ) AS matches
                     FROM unnest(pieces, spellings) AS split (piece, spelling)

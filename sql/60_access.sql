@@ -1,10 +1,10 @@
 -- Who may see what. The table's own privileges decide.
 --
--- No role has USAGE on this schema, so none can name a function in it. The public functions were bound to these
--- at installation (BEGIN ATOMIC), and pass the caller's name along. Row security never applies inside a SECURITY
--- DEFINER function, so the functions here that ask the source table run as the caller. They are bound at
--- installation too, and the statements that they build name everything by schema: the caller's search_path,
--- which its policies may need, can then redirect nothing.
+-- No role has USAGE on this schema, so none can name a function in it. The public functions were bound to
+-- these at installation (BEGIN ATOMIC), and pass the caller's name along. Row security never applies inside a
+-- SECURITY DEFINER function, so the functions here that ask the source table run as the caller. They are
+-- bound at installation too, and the statements that they build name everything by schema: the caller's
+-- search_path, which its policies may need, can then redirect nothing.
 
 CREATE OR REPLACE FUNCTION may_read(reader name, source regclass, numbers int[]) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
@@ -12,7 +12,10 @@ BEGIN
     RETURN (
         SELECT has_schema_privilege(reader, relnamespace, 'USAGE') AND (
             has_table_privilege(reader, oid, 'SELECT')
-            OR (SELECT bool_and(has_column_privilege(reader, oid, number::int2, 'SELECT')) FROM unnest(numbers) AS number) IS TRUE
+            OR (
+                SELECT bool_and(has_column_privilege(reader, oid, number::int2, 'SELECT'))
+                FROM unnest(numbers) AS number
+            ) IS TRUE
         )
         FROM pg_class
         WHERE oid = source
@@ -25,7 +28,8 @@ LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
         SELECT ROW(index.id, index.name, index.source, index.source::text,
-                   quote_ident(key.attname), kind_of(key.atttypid), quote_ident(tenant.attname), kind_of(tenant.atttypid))::target
+                   quote_ident(key.attname), kind_of(key.atttypid),
+                   quote_ident(tenant.attname), kind_of(tenant.atttypid))::target
         FROM pg_attribute AS key
         LEFT JOIN pg_attribute AS tenant ON tenant.attrelid = index.source AND tenant.attnum = numbers[2]
         WHERE key.attrelid = index.source AND key.attnum = numbers[1]
@@ -78,18 +82,22 @@ CREATE OR REPLACE FUNCTION is_valid(kind text, value text) RETURNS boolean IMMUT
 RETURN CASE kind
     WHEN 'uuid' THEN value COLLATE "C" ~ '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$'
     WHEN 'int8' THEN CASE WHEN value COLLATE "C" ~ '^(0|-?[1-9][0-9]{0,18})$'
-                          THEN value::numeric BETWEEN -9223372036854775808 AND 9223372036854775807 ELSE false END
+                          THEN value::numeric BETWEEN -9223372036854775808 AND 9223372036854775807
+                          ELSE false END
     ELSE true
 END;
 
 -- One column of up to this many rows that the caller sees. A NULL tenant or list of keys is no condition.
-CREATE OR REPLACE FUNCTION visible_values(target target, wanted_column text, tenant text, keys text[], at_most int)
-RETURNS text[] STABLE
+CREATE OR REPLACE FUNCTION visible_values(
+    target target, wanted_column text, tenant text, keys text[], at_most int
+) RETURNS text[] STABLE
 RETURN CASE WHEN NOT is_valid((target).tenant_kind, tenant) AND tenant IS NOT NULL THEN '{}' ELSE ask_source(
     concat(
-        format('SELECT ARRAY(SELECT source.%s::pg_catalog.text FROM %s AS source WHERE true', wanted_column, (target).source_name),
+        format('SELECT ARRAY(SELECT source.%s::pg_catalog.text FROM %s AS source WHERE true',
+               wanted_column, (target).source_name),
         CASE WHEN keys IS NOT NULL THEN format(
-            ' AND source.%s OPERATOR(pg_catalog.=) ANY ($1::pg_catalog.%s[])', (target).key_column, (target).key_kind
+            ' AND source.%s OPERATOR(pg_catalog.=) ANY ($1::pg_catalog.%s[])',
+            (target).key_column, (target).key_kind
         ) END,
         -- The second test is for a collation that equates different texts.
         CASE WHEN tenant IS NOT NULL AND (target).tenant_column IS NOT NULL THEN format(
@@ -120,7 +128,8 @@ CREATE OR REPLACE FUNCTION named_tenant(target target, tenant text) RETURNS text
 LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
 BEGIN
     IF target.tenant_column IS NULL AND tenant IS NOT NULL THEN
-        RAISE EXCEPTION 'index "%" has no tenants', target.name USING ERRCODE = 'SS003', HINT = 'Leave tenant out.';
+        RAISE EXCEPTION 'index "%" has no tenants', target.name
+            USING ERRCODE = 'SS003', HINT = 'Leave tenant out.';
     ELSIF target.tenant_column IS NOT NULL AND tenant IS NULL THEN
         RAISE EXCEPTION 'index "%" has a corpus per tenant, and none was named', target.name
             USING ERRCODE = 'SS003', HINT = 'Add the argument tenant.';
@@ -182,14 +191,17 @@ BEGIN ATOMIC
     WITH tried AS MATERIALIZED (
         SELECT *
         FROM unnest(best_hits(
-            (target).index_id, tenant, request, CASE WHEN top BETWEEN 1 AND 1e8 THEN top * 4 ELSE top END, among
+            (target).index_id, tenant, request,
+            CASE WHEN top BETWEEN 1 AND 1e8 THEN top * 4 ELSE top END, among
         )) WITH ORDINALITY
     ),
     kept AS (
         SELECT ARRAY(
             SELECT ROW(key, score)::hit
             FROM tried
-            WHERE key IN (SELECT unnest(visible_keys(target, tenant, ARRAY(SELECT key COLLATE "default" FROM tried))))
+            WHERE key IN (
+                SELECT unnest(visible_keys(target, tenant, ARRAY(SELECT key COLLATE "default" FROM tried)))
+            )
             ORDER BY ordinality
             LIMIT top
         ) AS hits
@@ -219,14 +231,19 @@ BEGIN ATOMIC
     SELECT ARRAY(
         SELECT tenant
         FROM unnest(list_tenants((target).index_id)) AS tenant
-        WHERE CASE WHEN row_security_active((target).source) THEN has_visible_row(target, tenant) ELSE true END
+        WHERE CASE
+            WHEN row_security_active((target).source) THEN has_visible_row(target, tenant)
+            ELSE true
+        END
     );
 END;
 
-CREATE OR REPLACE FUNCTION text_side(texts text[], is_per_column boolean, measure text DEFAULT NULL, alpha float8 DEFAULT NULL)
-RETURNS request IMMUTABLE
+CREATE OR REPLACE FUNCTION text_side(
+    texts text[], is_per_column boolean, measure text DEFAULT NULL, alpha float8 DEFAULT NULL
+) RETURNS request IMMUTABLE
 RETURN ROW(texts, is_per_column, NULL, measure, alpha, NULL, NULL)::request;
 
-CREATE OR REPLACE FUNCTION row_side(target target, key text, measure text DEFAULT NULL, alpha float8 DEFAULT NULL)
-RETURNS request IMMUTABLE
+CREATE OR REPLACE FUNCTION row_side(
+    target target, key text, measure text DEFAULT NULL, alpha float8 DEFAULT NULL
+) RETURNS request IMMUTABLE
 RETURN ROW(NULL, NULL, as_stored((target).key_kind, key), measure, alpha, NULL, NULL)::request;

@@ -1,5 +1,7 @@
--- Making, filling, tending and removing indexes. What touches the user's table runs as the caller: these
--- functions hand it statements to run, and get its rows through a cursor.
+-- Making, redefining and removing indexes.
+
+-- What touches the user's table runs as the caller: these functions hand it statements to run, and get its
+-- rows through a cursor.
 
 CREATE OR REPLACE FUNCTION run(statements text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -14,7 +16,8 @@ $$;
 
 -- With row_security off, a policy that would hide rows is an error instead.
 CREATE OR REPLACE FUNCTION open_source(query text) RETURNS refcursor
-LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp SET row_security = off SET jit = off AS $$
+LANGUAGE plpgsql STABLE STRICT
+SET search_path = pg_catalog, pg_temp SET row_security = off SET jit = off AS $$
 DECLARE
     source refcursor;
 BEGIN
@@ -31,9 +34,11 @@ CREATE OR REPLACE FUNCTION check_sees_all_rows(reader name, source regclass, act
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     PERFORM require(
-        NOT relrowsecurity OR rolsuper OR rolbypassrls OR (pg_has_role(reader, relowner, 'USAGE') AND NOT relforcerowsecurity),
+        NOT relrowsecurity OR rolsuper OR rolbypassrls
+        OR (pg_has_role(reader, relowner, 'USAGE') AND NOT relforcerowsecurity),
         format('%s must read every row, and row-level security applies to %s on %s', action, reader, source),
-        'Use a role with BYPASSRLS. The table''s owner can also rebuild, which lifts FORCE ROW LEVEL SECURITY for its own transaction.',
+        'Use a role with BYPASSRLS. The table''s owner can also rebuild, '
+        'which lifts FORCE ROW LEVEL SECURITY for its own transaction.',
         '42501'
     )
     FROM pg_class, pg_roles
@@ -81,7 +86,9 @@ $$;
 CREATE OR REPLACE FUNCTION delete_orphans() RETURNS void
 BEGIN ATOMIC
     SELECT delete_index(id)
-    FROM (SELECT id FROM indexes WHERE id NOT IN (SELECT id FROM live_indexes) FOR UPDATE SKIP LOCKED) AS orphans;
+    FROM (
+        SELECT id FROM indexes WHERE id NOT IN (SELECT id FROM live_indexes) FOR UPDATE SKIP LOCKED
+    ) AS orphans;
 END;
 
 -- The lexicon's first two columns, row after row, read with the caller's privileges.
@@ -89,12 +96,18 @@ CREATE OR REPLACE FUNCTION lexicon_query(lexicon regclass) RETURNS text
 LANGUAGE plpgsql STABLE STRICT SECURITY DEFINER AS $$
 DECLARE
     names text[] := ARRAY(
-        SELECT attname::text FROM pg_attribute WHERE attrelid = lexicon AND attnum > 0 AND NOT attisdropped ORDER BY attnum
+        SELECT attname::text
+        FROM pg_attribute
+        WHERE attrelid = lexicon AND attnum > 0 AND NOT attisdropped
+        ORDER BY attnum
     );
 BEGIN
-    PERFORM require(cardinality(names) >= 2, format('the lexicon %s needs two columns: word and lemma', lexicon));
-    RETURN format('SELECT ARRAY(SELECT pg_catalog.unnest(ARRAY[%I::pg_catalog.text, %I::pg_catalog.text]) FROM %s)',
-                  names[1], names[2], lexicon);
+    PERFORM require(cardinality(names) >= 2,
+                    format('the lexicon %s needs two columns: word and lemma', lexicon));
+    RETURN format(
+        'SELECT ARRAY(SELECT pg_catalog.unnest(ARRAY[%I::pg_catalog.text, %I::pg_catalog.text]) FROM %s)',
+        names[1], names[2], lexicon
+    );
 END
 $$;
 
@@ -103,11 +116,13 @@ RETURN CASE WHEN lexicon IS NOT NULL THEN ask_source(lexicon_query(lexicon), NUL
 
 -- Stores a new index, not yet filled, and plans its triggers and its build.
 CREATE OR REPLACE FUNCTION define_index(
-    builder name, index_name text, source regclass, columns text[], key text, weights int[], tenant text, language text,
-    stop_words text[], lexicon text, lemmas text[], tf text, idf text, populate boolean
+    builder name, index_name text, source regclass, columns text[], key text, weights int[],
+    tenant text, language text, stop_words text[], lexicon text, lemmas text[],
+    tf text, idf text, populate boolean
 ) RETURNS build LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
-    names text[] := ARRAY[coalesce(key, primary_key_of(source, tenant)), tenant] || ARRAY(SELECT unnest(columns));
+    names text[] := ARRAY[coalesce(key, primary_key_of(source, tenant)), tenant]
+                    || ARRAY(SELECT unnest(columns));
     numbers int[] := checked_columns(source, names);
     generation record := generation_of(source, numbers);
     index indexes;
@@ -117,25 +132,34 @@ BEGIN
     PERFORM check_owner(builder, source);
     PERFORM require(octet_length(index_name) BETWEEN 1 AND 63, 'an index name must have 1 to 63 bytes');
     weights := coalesce(weights, array_fill(1, ARRAY[cardinality(columns)]));
-    PERFORM require(cardinality(weights) = cardinality(columns) AND 1 <= ALL (weights) AND 1000000 >= ALL (weights),
-                    format('weights must hold one whole number from 1 to 1000000 for each of the %s columns', cardinality(columns)));
+    PERFORM require(
+        cardinality(weights) = cardinality(columns) AND 1 <= ALL (weights) AND 1000000 >= ALL (weights),
+        format('weights must hold one whole number from 1 to 1000000 for each of the %s columns',
+               cardinality(columns))
+    );
     language := choice('language', coalesce(language, 'english'), languages());
     -- A table that never held a row has none to miss.
-    IF populate IS NOT FALSE AND (SELECT sum(pg_relation_size(relation)) FROM unnest(relations_of(source)) AS relation) > 0 THEN
+    IF populate IS NOT FALSE
+        AND (SELECT sum(pg_relation_size(relation)) FROM unnest(relations_of(source)) AS relation) > 0
+    THEN
         PERFORM check_read_committed('building an index');
     END IF;
 
     PERFORM delete_orphans();
 
     INSERT INTO indexes (
-        name, source, relations, trigger_count, original_names, generation, generation_ids, weights, language, stop_words, stop_set,
+        name, source, relations, trigger_count, original_names, generation, generation_ids,
+        weights, language, stop_words, stop_set,
         stemmer, stemmer_edition, lexicon, tf, idf
     )
     VALUES (
-        index_name, source, relations_of(source), (SELECT count(*) FROM expected_triggers(source, names)), names,
-        generation.expressions, generation.ids, ARRAY(SELECT unnest(weights)), language, stop_words, stop_set(coalesce(stop_words, more_stop_words(language))),
+        index_name, source, relations_of(source),
+        (SELECT count(*) FROM expected_triggers(source, names)), names,
+        generation.expressions, generation.ids, ARRAY(SELECT unnest(weights)), language, stop_words,
+        stop_set(coalesce(stop_words, more_stop_words(language))),
         stemmer_for(language, stop_words IS NOT NULL), stemmer_edition(language), lexicon,
-        choice('tf', tf, enum_range(NULL::tf)::text[])::tf, choice('idf', idf, enum_range(NULL::idf)::text[])::idf
+        choice('tf', tf, enum_range(NULL::tf)::text[])::tf,
+        choice('idf', idf, enum_range(NULL::idf)::text[])::idf
     )
     ON CONFLICT (name) DO NOTHING
     RETURNING * INTO index;
@@ -148,7 +172,8 @@ BEGIN
     END IF;
     RETURN ROW(
         index.id,
-        trigger_statements(index, numbers) || CASE WHEN forced THEN ARRAY[format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', source)] END,
+        trigger_statements(index, numbers)
+            || CASE WHEN forced THEN ARRAY[format('ALTER TABLE %s NO FORCE ROW LEVEL SECURITY', source)] END,
         source_query(index),
         CASE WHEN forced THEN ARRAY[format('ALTER TABLE %s FORCE ROW LEVEL SECURITY', source)] END
     )::build;
@@ -157,8 +182,9 @@ $$;
 
 -- Replaces an index by one with the given settings. The others stay, unless they are named in reset.
 CREATE OR REPLACE FUNCTION redefine_index(
-    builder name, index_name text, columns text[], weights int[], language text, stop_words text[], lexicon text,
-    lemmas text[], tf text, idf text, reset text[], populate boolean
+    builder name, index_name text, columns text[], weights int[], language text,
+    stop_words text[], lexicon text, lemmas text[], tf text, idf text,
+    reset text[], populate boolean
 ) RETURNS build LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
     old indexes := index_named(index_name);
@@ -177,7 +203,8 @@ BEGIN
     -- A column that stays keeps its weight.
     IF weights IS NULL AND 'weights' <> ALL (reset) THEN
         weights := ARRAY(
-            SELECT coalesce(old.weights[array_position(names[3:], name)], 1) FROM unnest(coalesce(columns, names[3:])) AS name
+            SELECT coalesce(old.weights[array_position(names[3:], name)], 1)
+            FROM unnest(coalesce(columns, names[3:])) AS name
         );
     END IF;
 
@@ -193,125 +220,6 @@ BEGIN
     );
     build.beforehand := trigger_removals(old, builder, relations_of(old.source)) || build.beforehand;
     RETURN build;
-END
-$$;
-
--- Folds all that is logged for each tenant. With is_thorough, also renews the floors where that would pay.
-CREATE OR REPLACE FUNCTION fold_everything(index indexes, is_thorough boolean, may_wait boolean) RETURNS void
-LANGUAGE plpgsql AS $$
-DECLARE
-    logged record;
-    corpus corpora;
-BEGIN
-    FOR logged IN
-        SELECT tenant, coalesce(seeds, '{}') AS seeds
-        FROM unnest(list_tenants(index.id)) AS tenant
-        FULL JOIN (
-            SELECT tenant, array_agg(ctid) AS seeds FROM changes WHERE index_id = index.id AND sequence = 0 GROUP BY tenant
-        ) AS built USING (tenant)
-        ORDER BY tenant
-    LOOP
-        corpus := lock_corpus(index.id, logged.tenant, may_wait);
-        CONTINUE WHEN corpus.id IS NULL;
-        PERFORM fold(index, corpus, logged.seeds || ARRAY(SELECT place FROM changes_of(index.id, logged.tenant)),
-                     is_thorough AND is_worn(corpus));
-    END LOOP;
-END
-$$;
-
--- Whether a corpus's bounds have fallen so far behind that posting it afresh would pay.
-CREATE OR REPLACE FUNCTION is_worn(corpus corpora) RETURNS boolean
-LANGUAGE plpgsql STABLE AS $$
-DECLARE
-    corpus_id int := is_worn.corpus.id;
-BEGIN
-    RETURN corpus.size > 2 * corpus.size_when_posted + 1000
-        OR (SELECT count(*) FROM doubts WHERE doubts.corpus = corpus_id) > 500
-        OR (SELECT count(*) FROM terms_needing_more_than(corpus_id, corpus.size)) > 100;
-END
-$$;
-
--- Logs a cursor's rows as a build's. After the last of them the index is folded, and ready.
-CREATE OR REPLACE FUNCTION fill(owner int, source refcursor, is_whole boolean) RETURNS bigint
-LANGUAGE plpgsql STRICT SECURITY DEFINER AS $$
-DECLARE
-    index indexes := index_by_id(owner);
-    outcome record;
-BEGIN
-    PERFORM check_session();
-    outcome := log_arrivals(index, source, true);
-    IF is_whole OR outcome.logged = 0 THEN
-        PERFORM fold_everything(index, false, true);
-        UPDATE indexes SET is_ready = true, populated_to = NULL WHERE id = owner;
-    ELSE
-        UPDATE indexes SET populated_to = outcome.last_row WHERE id = owner;
-    END IF;
-    RETURN outcome.logged;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION carry_out(build build, is_whole boolean) RETURNS bigint
-BEGIN ATOMIC
-    SELECT run((build).beforehand);
-    SELECT filled FROM fill((build).index_id, open_source((build).query), is_whole) AS filled,
-         run(CASE WHEN filled >= 0 THEN (build).afterwards END);
-END;
-
--- Plans populate's next batch, in the order of the key's unique index. Its query is NULL if the index is ready.
-CREATE OR REPLACE FUNCTION next_batch(index_name text, builder name, batch_size int) RETURNS build
-LANGUAGE plpgsql SECURITY DEFINER AS $$
-DECLARE
-    index indexes := index_named(index_name);
-    numbers int[];
-    problem text;
-    columns text;
-    last_values text;
-BEGIN
-    PERFORM check_owner(builder, index.source), check_count('batch_size', coalesce(batch_size, 0), 1);
-    PERFORM FROM indexes WHERE id = index.id FOR NO KEY UPDATE;
-    index := index_named(index_name);
-    IF index.is_ready THEN
-        RETURN NULL;
-    END IF;
-
-    numbers := column_numbers(index.source, trigger_prefix(index_name), index.id);
-    problem := problem_with(index, numbers);
-    PERFORM require(problem IS NULL, format('index "%s" is stale: %s', index_name, problem),
-                    format('SELECT simsearch.rebuild(%L)', index_name), 'SS005');
-    PERFORM check_read_committed('populate'), check_sees_all_rows(builder, index.source, 'populate');
-
-    SELECT string_agg(format('source.%I', (current_names(index))[place]), ', '),
-           string_agg(quote_literal(index.populated_to[place]), ', ')
-    INTO columns, last_values
-    FROM (SELECT * FROM unique_orders(index.source, numbers[1], numbers[2]) ORDER BY 1 LIMIT 1) AS chosen (ordering),
-         unnest(ordering) AS number, array_position(numbers, number::int) AS place;
-
-    RETURN ROW(index.id, NULL, concat(
-        source_query(index), ' WHERE (' || columns || ') > (' || last_values || ')', ' ORDER BY ', columns, ' LIMIT ', batch_size
-    ), NULL)::build;
-END
-$$;
-
-CREATE OR REPLACE FUNCTION tend(index_name text, caller name) RETURNS void
-LANGUAGE plpgsql SECURITY DEFINER AS $$
-DECLARE
-    index indexes := index_named(index_name);
-    -- A transaction that has written holds row locks, and could deadlock with the writer it waited for.
-    may_wait boolean := pg_current_xact_id_if_assigned() IS NULL;
-BEGIN
-    IF NOT has_table_privilege(caller, index.source, 'INSERT, UPDATE, DELETE') THEN
-        PERFORM check_owner(caller, index.source);
-    END IF;
-    PERFORM check_read_committed('maintain');
-    PERFORM delete_orphans();
-    IF may_wait THEN
-        PERFORM FROM indexes WHERE id = index.id AND is_ready FOR NO KEY UPDATE;
-    ELSE
-        PERFORM FROM indexes WHERE id = index.id AND is_ready FOR NO KEY UPDATE SKIP LOCKED;
-    END IF;
-    IF FOUND THEN
-        PERFORM fold_everything(index, true, may_wait);
-    END IF;
 END
 $$;
 

@@ -3,7 +3,8 @@
 CREATE OR REPLACE FUNCTION simsearch.create_index(
     name text, source regclass, columns text[], key text DEFAULT NULL, weights int[] DEFAULT NULL,
     tenant text DEFAULT NULL, language text DEFAULT 'english', stop_words text[] DEFAULT NULL,
-    lexicon regclass DEFAULT NULL, tf text DEFAULT 'relative', idf text DEFAULT 'padded', populate boolean DEFAULT true
+    lexicon regclass DEFAULT NULL, tf text DEFAULT 'relative', idf text DEFAULT 'padded',
+    populate boolean DEFAULT true
 ) RETURNS void
 BEGIN ATOMIC
     SELECT run(writer_lock(source, current_user));
@@ -16,8 +17,8 @@ COMMENT ON FUNCTION simsearch.create_index IS 'Indexes a table''s rows, and keep
 
 CREATE OR REPLACE FUNCTION simsearch.rebuild(
     name text, columns text[] DEFAULT NULL, weights int[] DEFAULT NULL, language text DEFAULT NULL,
-    stop_words text[] DEFAULT NULL, lexicon regclass DEFAULT NULL, tf text DEFAULT NULL, idf text DEFAULT NULL,
-    reset text[] DEFAULT NULL, populate boolean DEFAULT true
+    stop_words text[] DEFAULT NULL, lexicon regclass DEFAULT NULL,
+    tf text DEFAULT NULL, idf text DEFAULT NULL, reset text[] DEFAULT NULL, populate boolean DEFAULT true
 ) RETURNS void
 BEGIN ATOMIC
     SELECT run(writer_lock(source_of(name), current_user));
@@ -26,13 +27,15 @@ BEGIN ATOMIC
         lexicon::text, read_lexicon(lexicon), tf, idf, reset, populate
     ), true);
 END;
-COMMENT ON FUNCTION simsearch.rebuild IS 'Indexes the table afresh. Settings that are not given or reset stay.';
+COMMENT ON FUNCTION simsearch.rebuild IS
+    'Indexes the table afresh. Settings that are not given or reset stay.';
 
 CREATE OR REPLACE FUNCTION simsearch.populate_step(name text, batch_size int DEFAULT 10000) RETURNS bigint
 BEGIN ATOMIC
     SELECT coalesce(carry_out(next_batch(name, current_user, batch_size), false), 0);
 END;
-COMMENT ON FUNCTION simsearch.populate_step IS 'One batch of populate. Returns the rows read: 0 once the index is ready.';
+COMMENT ON FUNCTION simsearch.populate_step IS
+    'One batch of populate. Returns the rows read: 0 once the index is ready.';
 
 CREATE OR REPLACE PROCEDURE simsearch.populate(name text, batch_size int DEFAULT 10000)
 LANGUAGE plpgsql AS $$

@@ -1,4 +1,4 @@
--- verify and the status of indexes.
+-- verify: where an index disagrees with its table, or with itself.
 
 CREATE OR REPLACE FUNCTION verification_query(target target, reader name) RETURNS text
 LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
@@ -20,8 +20,9 @@ BEGIN
         EXIT WHEN batch.keys IS NULL;
         RETURN QUERY
         SELECT given.tenant, given.key, unnest(terms || ''::text), unnest(counts || 1::bigint)
-        FROM ROWS FROM (unnest(batch.tenants), unnest(batch.keys), analyse_texts(index, batch.texts, index.weights))
-             AS given (tenant, key, document, terms, counts);
+        FROM ROWS FROM (
+            unnest(batch.tenants), unnest(batch.keys), analyse_texts(index, batch.texts, index.weights)
+        ) AS given (tenant, key, document, terms, counts);
     END LOOP;
     CLOSE source;
 END
@@ -34,25 +35,32 @@ BEGIN ATOMIC
     SELECT NULL, NULL, 'the size or total length of the corpus is wrong'
     FROM corpora
     WHERE id = corpus_id
-      AND (size, total_length) <> (SELECT count(*), coalesce(sum(length), 0) FROM documents WHERE corpus = corpus_id)
+      AND (size, total_length) <> (
+          SELECT count(*), coalesce(sum(length), 0) FROM documents WHERE corpus = corpus_id
+      )
     UNION ALL
     SELECT NULL, term, format('df is %s, but %s rows hold the term', coalesce(df, 0), coalesce(holders, 0))
     FROM (SELECT id, term, df FROM terms WHERE corpus = corpus_id) AS stored
     FULL JOIN (
-        SELECT id, count(*) AS holders FROM (SELECT unnest(terms) FROM documents WHERE corpus = corpus_id) AS held (id) GROUP BY id
+        SELECT id, count(*) AS holders
+        FROM (SELECT unnest(terms) FROM documents WHERE corpus = corpus_id) AS held (id)
+        GROUP BY id
     ) AS counted USING (id)
     WHERE df IS DISTINCT FROM holders
     UNION ALL
     SELECT NULL, term, 'the copy of its df is wrong'
     FROM terms
     WHERE corpus = corpus_id AND id <= common_ids()
-      AND df IS DISTINCT FROM (SELECT dfs[slot_of(id)] FROM common_terms WHERE corpus = corpus_id AND page = page_of(id))
+      AND df IS DISTINCT FROM (
+          SELECT dfs[slot_of(id)] FROM common_terms WHERE corpus = corpus_id AND page = page_of(id)
+      )
     UNION ALL
     SELECT (SELECT key FROM documents_numbered(corpus_id, ARRAY[number_of(entry)])),
            (SELECT term FROM term_by_id(corpus_id, term_id)),
            CASE WHEN sum(sign) > 0 THEN 'a posting is missing' ELSE 'a posting is left over' END
     FROM (
-        SELECT *, 1 FROM entries_of(corpus_id, (seen).tf, ARRAY(SELECT number FROM documents WHERE corpus = corpus_id))
+        SELECT *, 1
+        FROM entries_of(corpus_id, (seen).tf, ARRAY(SELECT number FROM documents WHERE corpus = corpus_id))
         UNION ALL
         SELECT term, unnest(entries), -1 FROM postings WHERE corpus = corpus_id
     ) AS both_sides (term_id, entry, sign)
@@ -65,7 +73,9 @@ BEGIN ATOMIC
         FROM kept_documents(seen)
         WHERE number NOT IN (SELECT unnest((seen).suspects))
     ) AS bounded
-    FULL JOIN (SELECT key, sqrt(sum(weight * weight)) AS norm FROM live_postings(seen) GROUP BY key) AS normed USING (key)
+    FULL JOIN (
+        SELECT key, sqrt(sum(weight * weight)) AS norm FROM live_postings(seen) GROUP BY key
+    ) AS normed USING (key)
     WHERE coalesce(bound > norm * (1 + 1e-12), false);
 END;
 
@@ -91,75 +101,20 @@ BEGIN
             UNION ALL
             SELECT listed, kept.key, '', 0, 1 FROM corpora_seen, kept_documents(seen) AS kept
             UNION ALL
-            SELECT listed, logged.key, '', 0, 1 FROM corpora_seen, fresh_documents(owner, (seen).fresh) AS logged
+            SELECT listed, logged.key, '', 0, 1
+            FROM corpora_seen, fresh_documents(owner, (seen).fresh) AS logged
         ) AS both_sides (tenant, key, term, in_table, in_index)
         GROUP BY 1, 2, 3
         HAVING sum(in_table) <> sum(in_index)
     )
     SELECT compared.tenant, compared.key, nullif(compared.term, ''), CASE
-        WHEN compared.term <> '' THEN format('the count is %s in the table, but %s in the index', in_table, in_index)
+        WHEN compared.term <> ''
+            THEN format('the count is %s in the table, but %s in the index', in_table, in_index)
         WHEN in_index = 0 THEN 'the row is not in the index'
         ELSE 'the row is not in the table'
     END
     FROM compared
     UNION ALL
     SELECT listed, found.* FROM corpora_seen, inner_disagreements((seen).corpus, seen) AS found;
-END
-$$;
-
--- An index's share of the tables that all indexes have in common.
-CREATE OR REPLACE FUNCTION estimated_size(owner int) RETURNS bigint STABLE
-RETURN (
-    SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relnamespace = 'simsearch_private'::regnamespace AND relkind = 'r'
-) * coalesce((
-    SELECT sum(total_length + 20 * size) FILTER (WHERE index_id = owner) / sum(total_length + 20 * size) FROM corpora
-), 0);
-
--- The indexes on whose tables the reader has some privilege.
-CREATE OR REPLACE FUNCTION readable_indexes(reader name) RETURNS TABLE (
-    id int, name text, source regclass, key text, columns text[], weights int[], tenant text, language text,
-    stop_words text[], lexicon text, tf text, idf text, problem text, is_ready boolean, may_query boolean
-)
-LANGUAGE plpgsql STABLE SECURITY DEFINER ROWS 5 AS $$
-BEGIN
-    RETURN QUERY
-    SELECT index.id, index.name, index.source, names[1], names[3:], index.weights, names[2], index.language,
-           index.stop_words, index.lexicon, index.tf::text, index.idf::text, problem_with(index, numbers),
-           index.is_ready, may_read(reader, index.source, numbers)
-    FROM live_indexes AS live, index_by_id(live.id) AS index, current_names(index) AS names,
-         column_numbers(index.source, trigger_prefix(index.name), index.id) AS numbers
-    WHERE has_any_column_privilege(reader, index.source, 'SELECT, INSERT, UPDATE');
-END
-$$;
-
-CREATE OR REPLACE FUNCTION row_count(owner int) RETURNS bigint
-LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
-DECLARE
-    index indexes := index_by_id(owner);
-BEGIN
-    IF NOT index.is_ready THEN
-        RETURN (SELECT count(*) FROM changes WHERE index_id = owner AND sequence = 0);
-    END IF;
-    RETURN (
-        SELECT coalesce(sum(coalesce(corpus.size, 0) + cardinality(fresh) - cardinality(gone)), 0)
-        FROM unnest(list_tenants(owner)) AS listed
-        LEFT JOIN LATERAL corpus_of(owner, listed) AS corpus ON true
-        CROSS JOIN overlay_of(index, corpus, ARRAY(SELECT place FROM changes_of(owner, listed)))
-    );
-END
-$$;
-
-CREATE OR REPLACE FUNCTION upkeep(owner int, OUT pending bigint, OUT needs_maintenance boolean, OUT size bigint)
-LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
-BEGIN
-    SELECT count(DISTINCT (tenant, key)) INTO pending FROM changes WHERE index_id = owner AND sequence > 0;
-    needs_maintenance := pending > 32 OR EXISTS (
-        SELECT
-        FROM corpora
-        WHERE index_id = owner AND (is_worn(corpora) OR EXISTS (
-            SELECT FROM truncations WHERE index_id = owner GROUP BY relation HAVING max(sequence) <> ALL (folded_truncations)
-        ))
-    );
-    size := estimated_size(owner);
 END
 $$;
