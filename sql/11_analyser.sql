@@ -106,10 +106,8 @@ RETURN CASE
     ELSE ' ' || encode(sha256(convert_to(chunk, 'UTF8')), 'hex')
 END;
 
-CREATE OR REPLACE FUNCTION chunks_of(body text) RETURNS SETOF text IMMUTABLE
-BEGIN ATOMIC
-    SELECT string_to_table(replace(body COLLATE "C", E'\n', ' '), ' ', '');
-END;
+CREATE OR REPLACE FUNCTION chunks_of(body text) RETURNS text[] IMMUTABLE
+RETURN string_to_array(replace(body COLLATE "C", E'\n', ' '), ' ');
 
 -- The terms of a batch of documents, in order and numbered from 1. Each has as many texts as there are
 -- weights.
@@ -135,8 +133,7 @@ BEGIN
             END AS lemma
             FROM (
                 SELECT chunk, chunk_key(chunk) AS key
-                FROM unnest(texts) AS body, chunks_of(body) AS chunk
-                WHERE chunk IS NOT NULL
+                FROM (SELECT unnest(chunks_of(body)) FROM unnest(texts) AS body) AS split (chunk)
                 GROUP BY chunk
                 OFFSET 0
             ) AS distinct_chunks, words(chunk) AS found (word)
@@ -149,10 +146,15 @@ BEGIN
         FROM (
             SELECT term, sum(weight) AS n
             FROM (
-                SELECT weights[place], chunk_key(chunk)
-                FROM generate_series(1, width) AS place,
-                     chunks_of(texts[(number - 1) * width + place]) AS chunk
-                WHERE chunk IS NOT NULL
+                SELECT weight, chunk_key(chunk)
+                FROM (
+                    SELECT weight, unnest(chunks_of(body))
+                    FROM (
+                        SELECT weights[place], texts[(number - 1) * width + place]
+                        FROM generate_series(1, width) AS place
+                        OFFSET 0
+                    ) AS given (weight, body)
+                ) AS split (weight, chunk)
                 OFFSET 0
             ) AS chunks (weight, key)
             JOIN dictionary USING (key)

@@ -1,5 +1,5 @@
--- A corpus as a reader sees it. All that a query calls is STABLE, so it reads the folded tables and the log in
--- one snapshot.
+-- A corpus as a reader sees it. All that a query calls is STABLE, so it reads the folded tables and the log
+-- in one snapshot.
 
 CREATE OR REPLACE FUNCTION live_df(changed_df jsonb, term text, folded_df int) RETURNS int IMMUTABLE
 RETURN coalesce((changed_df -> term)::int, folded_df, 0);

@@ -14,7 +14,8 @@ CREATE OR REPLACE FUNCTION query_terms(query query)
 RETURNS TABLE (id int, df int, weight float8, unit float8, hidden float8) IMMUTABLE
 BEGIN ATOMIC
     SELECT id, df, weight, CASE WHEN is_bm25 THEN factor ELSE weight * idf / 4096 END,
-           CASE WHEN is_bm25 THEN 2.2 * sum(weight) OVER so_far ELSE sqrt(sum(weight * weight) OVER so_far) END
+           CASE WHEN is_bm25 THEN 2.2 * sum(weight) OVER so_far
+                ELSE sqrt(sum(weight * weight) OVER so_far) END
     FROM (
         SELECT id, df, idf, factor, (query).measure = 'bm25',
                CASE (query).measure WHEN 'bm25' THEN factor ELSE factor / idf / sqrt((query).square) END

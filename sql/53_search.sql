@@ -20,22 +20,25 @@ $$;
 
 -- Adds the best folded documents to the hits so far. The excluded are scored already, or must not be.
 CREATE OR REPLACE FUNCTION search_postings(
-    seen snapshot, query query, excluded int[], hits hit[], top int, min_score float8, among text[], budget int
+    seen snapshot, query query, excluded int[], hits hit[],
+    top int, min_score float8, among text[], budget int
 ) RETURNS hit[] LANGUAGE plpgsql STABLE AS $$
 DECLARE
     gains gains := gains_for(seen, query);
     -- How many documents must be looked at to find one that is among the keys.
     dilution float8 := greatest(seen.size::float8 / cardinality(among), 1);
-    first_reading float8 := coalesce(budget, (300 + 20 * sqrt(cardinality(query.ids)) * top) * sqrt(dilution));
-    first_picks float8 := (2 + coalesce(sqrt(budget) / 12, 0)) * top * dilution + cardinality(seen.gone);
+    usual_reading float8 := (300 + 20 * sqrt(cardinality(query.ids)) * top) * sqrt(dilution);
+    first_reading int := least(coalesce(budget, usual_reading), 2e9);
+    picks_per_hit float8 := (2 + coalesce(sqrt(budget) / 12, 0)) * dilution;
+    first_picks int := least(picks_per_hit * top + cardinality(seen.gone), 2e9);
     numbers int[];
     ceilings float8[];
     threshold float8;
     done int := 0;
     up_to int;
 BEGIN
-    IF first_reading IS NOT NULL THEN
-        numbers := promising(seen, query, gains, least(first_reading, 2e9)::int, least(first_picks, 2e9)::int);
+    IF top IS NOT NULL OR budget IS NOT NULL THEN
+        numbers := promising(seen, query, gains, first_reading, first_picks);
         excluded := excluded || not_among(seen.corpus, numbers, among);
         hits := admit(seen, query, numbers, excluded, false, hits, top, min_score);
         excluded := excluded || numbers;
@@ -123,7 +126,8 @@ BEGIN
         RETURN '{}';
     END IF;
     RETURN find_hits(
-        seen, counted.terms, counted.counts, request.key, measure, alpha, top, min_score, among, request.budget
+        seen, counted.terms, counted.counts, request.key,
+        measure, alpha, top, min_score, among, request.budget
     );
 END
 $$;

@@ -119,7 +119,8 @@ RETURN CASE
     ELSE visible_values(target, (target).key_column, tenant, keys, NULL)
 END;
 
-CREATE OR REPLACE FUNCTION has_visible_row(target target, tenant text) RETURNS boolean STABLE
+-- A SET clause, here and below, also spares the planner an attempt to inline what few queries run.
+CREATE OR REPLACE FUNCTION has_visible_row(target target, tenant text) RETURNS boolean STABLE SET jit = off
 BEGIN ATOMIC
     SELECT visible_values(target, (target).key_column, tenant, NULL, 1) <> '{}';
 END;
@@ -158,7 +159,8 @@ BEGIN
 END
 $$;
 
-CREATE OR REPLACE FUNCTION tenants_holding(target target, tenant text, key text) RETURNS text[] STABLE
+CREATE OR REPLACE FUNCTION tenants_holding(target target, tenant text, key text)
+RETURNS text[] STABLE SET jit = off
 BEGIN ATOMIC
     SELECT CASE
         WHEN tenant IS NULL AND (target).tenant_column IS NOT NULL THEN
@@ -186,7 +188,7 @@ RETURN tenant_of(
 
 -- Usually enough of the best hits are visible. If not, the search is run again among all visible rows.
 CREATE OR REPLACE FUNCTION secured_hits(target target, tenant text, request request, top int, among text[])
-RETURNS hit[] STABLE
+RETURNS hit[] STABLE SET jit = off
 BEGIN ATOMIC
     WITH tried AS MATERIALIZED (
         SELECT *

@@ -109,7 +109,7 @@ CREATE TABLE terms (
     size_limit int NOT NULL,
     term text COLLATE "C" NOT NULL,
     PRIMARY KEY (corpus, id)
-) WITH (fillfactor = 90, autovacuum_vacuum_scale_factor = 0.05);
+) WITH (fillfactor = 95, autovacuum_vacuum_scale_factor = 0.05);
 CREATE INDEX terms_by_text ON terms (hashtextextended(term, corpus));
 CREATE INDEX terms_by_size_limit ON terms ((corpus::bigint), size_limit);
 
@@ -145,7 +145,7 @@ CREATE TABLE postings (
     start bigint,
     entries bigint[] NOT NULL,
     PRIMARY KEY (corpus, term, start)
-) WITH (fillfactor = 87, autovacuum_vacuum_scale_factor = 0.02);
+) WITH (fillfactor = 90, autovacuum_vacuum_scale_factor = 0.02);
 
 -- Terms whose floor was lowered. Their documents past the entry checked_to may still rest on the old one.
 CREATE TABLE doubts (
