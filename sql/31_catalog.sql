@@ -69,7 +69,7 @@ END;
 CREATE OR REPLACE FUNCTION has_sound_key(source regclass, numbers int[]) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
-    RETURN EXISTS (SELECT FROM unique_orders(source, numbers[1], numbers[2])) AND (
+    RETURN numbers IS NOT NULL AND EXISTS (SELECT FROM unique_orders(source, numbers[1], numbers[2])) AND (
         SELECT bool_and(attnotnull)
         FROM pg_attribute
         WHERE attrelid = source AND attnum IN (numbers[1], numbers[2])

@@ -37,8 +37,9 @@ BEGIN
 END
 $$;
 
--- The index, if the reader may query it and it can be trusted.
-CREATE OR REPLACE FUNCTION open_index(name text, reader name) RETURNS target
+-- The index, if the reader may query it and it can be trusted. A stale one can still be compared with its table.
+CREATE OR REPLACE FUNCTION open_index(name text, reader name, is_for_verify boolean DEFAULT false)
+RETURNS target
 LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
 DECLARE
     index indexes := index_named(name);
@@ -49,7 +50,7 @@ BEGIN
         RAISE EXCEPTION 'permission denied for index "%"', name
             USING ERRCODE = 'insufficient_privilege',
                   HINT = format('It takes SELECT on the indexed columns, and the key, of %s.', index.source);
-    ELSIF problem IS NOT NULL THEN
+    ELSIF problem IS NOT NULL AND NOT (is_for_verify AND has_sound_key(index.source, numbers)) THEN
         RAISE EXCEPTION 'index "%" is stale: %', name, problem
             USING ERRCODE = 'SS005', HINT = format('SELECT simsearch.rebuild(%L)', name);
     ELSIF NOT index.is_ready THEN

@@ -86,6 +86,10 @@ DECLARE
     index indexes := index_by_id(owner);
 BEGIN
     PERFORM check_session();
+    RETURN QUERY
+    SELECT NULL, NULL, NULL, 'the index is stale: ' || cause
+    FROM problem_with(index, column_numbers(index.source, trigger_prefix(index.name), owner)) AS cause
+    WHERE cause IS NOT NULL;
     -- The term '' stands for the row itself, so that an empty one counts too.
     RETURN QUERY
     WITH corpora_seen AS MATERIALIZED (

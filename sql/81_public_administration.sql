@@ -66,7 +66,7 @@ CREATE OR REPLACE FUNCTION simsearch.verify(name text)
 RETURNS TABLE (tenant text, key text, term text, problem text) STABLE
 BEGIN ATOMIC
     SELECT CASE WHEN tenant_column IS NOT NULL THEN found.tenant END, found.key, found.term, found.problem
-    FROM open_index(verify.name, current_user) AS target,
+    FROM open_index(verify.name, current_user, is_for_verify => true) AS target,
          disagreements(index_id, open_source(verification_query(target, current_user))) AS found;
 END;
 COMMENT ON FUNCTION simsearch.verify IS 'One row for each disagreement between an index and its table.';

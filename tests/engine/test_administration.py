@@ -188,6 +188,9 @@ def test_a_disabled_trigger_stops_queries_until_a_rebuild(db):
     with raises("SS005", "docs") as caught:
         db.search("docs", "otter")
     assert "rebuild" in caught.value.diag.message_hint.lower()
+    cause, *differences = db.verify("docs")
+    assert "trigger" in cause.problem
+    assert {(row.key, row.term) for row in differences} == {("D4", None), ("D4", "otter")}
     db.rebuild("docs")
     db.insert([("D5", "otter")])
     assert db.keys("otter") == ["D4", "D5"]
