@@ -55,6 +55,18 @@ def test_unfinished_upkeep_holds_up_no_writer(connection, session, unfinished, e
     notes.assert_keeps_indexing(connection)
 
 
+def test_maintain_after_a_write_waits_for_nobody(connection, session):
+    """If it did, the other transaction's update of the same row would deadlock."""
+    notes.create(connection)
+    tending, writing = session("READ COMMITTED"), session("READ COMMITTED")
+    tending.execute("SELECT simsearch.maintain('notes')")
+    writing.execute("UPDATE notes SET body = 'otter' WHERE id = 1")
+    writing.execute("SELECT simsearch.maintain('notes'); COMMIT")
+    tending.execute("UPDATE notes SET body = body || ' heron' WHERE id = 1; COMMIT")
+    assert notes.found(connection, "otter") == notes.found(connection, "heron") == [1]
+    notes.assert_exact(connection)
+
+
 def test_a_serializable_search_fails_no_writer(connection, session):
     notes.create(connection)
     reader, first, second = (session("SERIALIZABLE") for _ in range(3))
