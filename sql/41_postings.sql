@@ -1,16 +1,22 @@
 -- Packed postings. An entry holds bounds, never the truth: it says which documents are worth scoring.
 --
---     bits 47-63  minus the impact, so that the strongest entry sorts first
---     bits 44-46  1/n, rounded down to sevenths        } for BM25
---     bits 35-43  4 sqrt(L/n), rounded down            }
---     bits 27-34  the class of the document's bound as a norm, in eighths of an octave
---     bits  0-26  the document's number
+--     bits 50-63  minus the impact, so that the strongest entry sorts first
+--     bits 47-49  1/n, rounded down to sevenths        } for BM25
+--     bits 39-46  3 sqrt(L/n), rounded down            }
+--     bits 34-38  128 sqrt(plainness), rounded up
+--     bits 26-33  the class of the document's bound as a norm, in eighths of an octave
+--     bits  0-25  the document's number
 --
--- The impact is unscaled tf / bound, rounded up to 4096ths and capped at 16.
+-- The impact is unscaled tf / bound, rounded up to 4096ths and capped at 2. A document's plainness is
+-- sqrt(Σ impact² / rarity), which is small unless it is made of common terms. The last three fields are
+-- the same in all entries of a document, and are called its stamp.
 
-CREATE OR REPLACE FUNCTION max_documents() RETURNS int IMMUTABLE RETURN (1 << 27) - 1;
+CREATE OR REPLACE FUNCTION max_documents() RETURNS int IMMUTABLE RETURN (1 << 26) - 1;
 CREATE OR REPLACE FUNCTION before_all_entries() RETURNS bigint IMMUTABLE RETURN -1::bigint << 63;
-CREATE OR REPLACE FUNCTION max_impact() RETURNS bigint IMMUTABLE RETURN 65535;
+CREATE OR REPLACE FUNCTION max_impact() RETURNS bigint IMMUTABLE RETURN 8191;
+
+-- Common terms tend to have low ids. Where they do not, only speed suffers. Unlike a df, an id never moves.
+CREATE OR REPLACE FUNCTION rarity(term_id int) RETURNS float8 IMMUTABLE RETURN term_id + 1000::float8;
 
 -- A class holds the norms from its own least to the next class's. The first and the last are open-ended.
 CREATE OR REPLACE FUNCTION norm_class_for(norm float8) RETURNS int IMMUTABLE
@@ -19,42 +25,45 @@ RETURN least(greatest(floor(8 * ln(greatest(norm, 1e-30)) / ln(2::float8)) + 96,
 CREATE OR REPLACE FUNCTION least_norm_in(class int) RETURNS float8 IMMUTABLE
 RETURN CASE class WHEN 1 THEN 1e-30 WHEN 256 THEN 1e30 ELSE 2::float8 ^ ((class - 96) / 8::float8) END;
 
--- The part of an entry that is the same for all terms of a document.
-CREATE OR REPLACE FUNCTION stamp_for(number int, norm float8) RETURNS bigint IMMUTABLE
-RETURN (norm_class_for(norm)::bigint << 27) + number;
+CREATE OR REPLACE FUNCTION stamp_for(number int, norm float8, plainness float8) RETURNS bigint IMMUTABLE
+RETURN (ceil(least(128 * sqrt(plainness), 31))::bigint << 34) + (norm_class_for(norm)::bigint << 26) + number;
 
 CREATE OR REPLACE FUNCTION entry_for(stamp bigint, tf float8, bound float8, n bigint, length bigint)
 RETURNS bigint IMMUTABLE
 RETURN stamp
-    - (ceil(least(tf / bound * 4096, max_impact()))::bigint << 47)
-    + ((7 / n) << 44)
-    + (floor(least(4 * sqrt(length::float8 / n), 511))::bigint << 35);
+    - (ceil(least(tf / bound * 4096, max_impact()))::bigint << 50)
+    + ((7 / n) << 47)
+    + (floor(least(3 * sqrt(length::float8 / n), 255))::bigint << 39);
 
 CREATE OR REPLACE FUNCTION stamp_of(entry bigint) RETURNS bigint IMMUTABLE
-RETURN entry & ((1::bigint << 35) - 1);
+RETURN entry & ((1::bigint << 39) - 1);
 CREATE OR REPLACE FUNCTION number_of(entry bigint) RETURNS int IMMUTABLE
 RETURN (entry & max_documents())::int;
 CREATE OR REPLACE FUNCTION norm_class_of(entry bigint) RETURNS int IMMUTABLE
-RETURN ((entry >> 27) & 255)::int;
+RETURN ((entry >> 26) & 255)::int;
 
--- In 4096ths. One that was capped could be anything.
-CREATE OR REPLACE FUNCTION impact_of(entry bigint) RETURNS float8 IMMUTABLE
-RETURN CASE WHEN entry < (1 - max_impact()) << 47 THEN 1e60 ELSE -(entry >> 47)::float8 END;
+-- A value that was capped could be anything.
+CREATE OR REPLACE FUNCTION plainness_of(stamp bigint) RETURNS float8 IMMUTABLE
+RETURN CASE WHEN stamp >= 31::bigint << 34 THEN 1e60 ELSE (stamp >> 34) * (stamp >> 34) / 16384::float8 END;
+
+-- By how many 4096ths the impact exceeds a cut.
+CREATE OR REPLACE FUNCTION impact_of(entry bigint, cut bigint) RETURNS float8 IMMUTABLE
+RETURN CASE WHEN entry < (1 - max_impact()) << 50 THEN 1e60::float8 ELSE -cut - (entry >> 50) END;
 
 CREATE OR REPLACE FUNCTION saturation_of(entry bigint, mean_length float8) RETURNS float8 IMMUTABLE
 RETURN bm25_saturation(
-    ((entry >> 44) & 7) / 7::float8, ((entry >> 35) & 511) * ((entry >> 35) & 511) / 16::float8, mean_length
+    ((entry >> 47) & 7) / 7::float8, ((entry >> 39) & 255) * ((entry >> 39) & 255) / 9::float8, mean_length
 );
 
 -- A term's entries with more than this impact, strongest first.
 CREATE OR REPLACE FUNCTION entries_above(corpus_id int, term_id int, impact bigint)
 RETURNS SETOF bigint STABLE
 BEGIN ATOMIC
-    SELECT unnest(entries[:width_bucket((-impact << 47) - 1, entries)])
+    SELECT unnest(entries[:width_bucket((-impact << 50) - 1, entries)])
     FROM (
         SELECT entries
         FROM postings
-        WHERE corpus = corpus_id AND term = term_id AND start < (-impact << 47)
+        WHERE corpus = corpus_id AND term = term_id AND start < (-impact << 50)
         ORDER BY start
     ) AS blocks;
 END;
@@ -86,12 +95,21 @@ END;
 CREATE OR REPLACE FUNCTION entries_of(corpus_id int, tf tf, numbers int[])
 RETURNS TABLE (term int, entry bigint) STABLE
 BEGIN ATOMIC
-    SELECT term, entry_for(stamp, unscaled_tf(tf, n), bound, n, length)
+    SELECT term, CASE n WHEN 1 THEN if_once ELSE entry_for(stamp, unscaled_tf(tf, n), bound, n, length) END
     FROM (
-        SELECT stamp_for(number, bound * tf_scale(tf, length)) AS stamp, bound, length, terms, counts
-        FROM documents_numbered(corpus_id, numbers)
+        SELECT *, entry_for(stamp, unscaled_tf(tf, 1), bound, 1, length) AS if_once
+        FROM (
+            SELECT stamp_for(number, bound * tf_scale(tf, length), plainness) AS stamp,
+                   bound, length, terms, counts
+            FROM documents_numbered(corpus_id, numbers), LATERAL (
+                SELECT sqrt(sum(unscaled_tf(tf, n) * unscaled_tf(tf, n) / rarity(term))) / bound
+                FROM unpack(terms, counts)
+            ) AS summed (plainness)
+            WHERE length > 0
+            OFFSET 0
+        ) AS stamped
         OFFSET 0
-    ) AS stamped, unpack(terms, counts);
+    ) AS prepared, unpack(terms, counts);
 END;
 
 -- Sorted entries, cut into equal blocks of at most 120.

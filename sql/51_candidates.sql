@@ -4,18 +4,21 @@
 -- other measures it bounds p / (the query's norm × the document's bound), and times a gain it bounds the
 -- score.
 
-CREATE OR REPLACE FUNCTION strength_of(entry bigint, is_bm25 boolean, mean_length float8)
+CREATE OR REPLACE FUNCTION strength_of(entry bigint, cut bigint, is_bm25 boolean, mean_length float8)
 RETURNS float8 IMMUTABLE
-RETURN CASE WHEN is_bm25 THEN saturation_of(entry, mean_length) ELSE impact_of(entry) END;
+RETURN CASE WHEN is_bm25 THEN saturation_of(entry, mean_length) ELSE impact_of(entry, cut) END;
 
 -- The query's terms, from the commonest for its weight on. Leaving out a term and all before it hides at most
 -- `hidden`: of a cosine, the norm of their weights (Cauchy–Schwarz); of BM25, 2.2 times their factors.
+-- Of a cosine it also hides at most the document's plainness times `reach` (Cauchy–Schwarz again).
 CREATE OR REPLACE FUNCTION query_terms(query query)
-RETURNS TABLE (id int, df int, weight float8, unit float8, hidden float8) IMMUTABLE
+RETURNS TABLE (id int, df int, weight float8, unit float8, hidden float8, reach float8) IMMUTABLE
 BEGIN ATOMIC
     SELECT id, df, weight, CASE WHEN is_bm25 THEN factor ELSE weight * idf / 4096 END,
            CASE WHEN is_bm25 THEN 2.2 * sum(weight) OVER so_far
-                ELSE sqrt(sum(weight * weight) OVER so_far) END
+                ELSE sqrt(sum(weight * weight) OVER so_far) END,
+           CASE WHEN is_bm25 THEN 1e60
+                ELSE sqrt(sum(weight * weight * idf * idf * rarity(id)) OVER so_far) END
     FROM (
         SELECT id, df, idf, factor, (query).measure = 'bm25',
                CASE (query).measure WHEN 'bm25' THEN factor ELSE factor / idf / sqrt((query).square) END
@@ -27,9 +30,9 @@ BEGIN ATOMIC
     WINDOW so_far AS (ORDER BY df / (weight * weight) DESC, id);
 END;
 
--- The gain for each class of norms. A sum is relative to the bound, so it takes the gain within the class.
--- What is hidden is relative to the live norm, so it takes the best gain from the class on; overlap's has no
--- limit.
+-- The gain for each class of norms. Sums and plainness are relative to the bound, so they take the gain
+-- within the class. What is hidden is relative to the live norm, so it takes the best gain from the class on;
+-- overlap's has no limit.
 CREATE OR REPLACE FUNCTION gains_for(seen snapshot, query query) RETURNS gains
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -75,7 +78,7 @@ BEGIN
     RETURN ARRAY(
         SELECT number_of(stamp)
         FROM (
-            SELECT stamp_of(entry), sum(unit * strength_of(entry, is_bm25, mean_length))
+            SELECT stamp_of(entry), sum(unit * strength_of(entry, 0, is_bm25, mean_length))
             FROM (
                 SELECT id, unit, ceil(least(weight * weight * max(level) OVER (), df))::int AS quota
                 FROM (
@@ -96,10 +99,11 @@ $$;
 
 -- Plans to leave unread as many postings as can be, such that a document that is not seen stays under the
 -- threshold. Common terms are left out, which hides left_out. The others are cut off at an impact, and each
--- hides at most unit × cut, which is cut_off in all.
+-- hides at most unit × cut, which is cut_off in all. left_reach is the reach of those left out.
 CREATE OR REPLACE FUNCTION plan_reading(
     query query, gains gains, threshold float8,
-    OUT ids int[], OUT units float8[], OUT cuts bigint[], OUT cut_off float8, OUT left_out float8
+    OUT ids int[], OUT units float8[], OUT cuts bigint[], OUT cut_off float8,
+    OUT left_out float8, OUT left_reach float8
 ) LANGUAGE plpgsql STABLE AS $$
 DECLARE
     -- The longer a query, the more it gains by leaving terms out, and the less by cuts. BM25 has no use for
@@ -111,7 +115,7 @@ DECLARE
     END;
     -- The nearer this is to the threshold, the fewer postings are read, and the more documents stay in the
     -- running.
-    spare float8 := threshold * (0.45 + 0.37 * term_share);
+    spare float8 := threshold * CASE query.measure WHEN 'bm25' THEN 0.72 ELSE 0.4 + 0.46 * term_share END;
     for_terms float8 := spare * term_share / gains.best_onward;
 BEGIN
     -- Impacts thin out about as their inverse square. These shares then save the most postings for what they
@@ -121,11 +125,13 @@ BEGIN
     ),
     split AS (
         SELECT coalesce(max(hidden) FILTER (WHERE hidden < for_terms), 0) AS hidden_by_terms,
+               coalesce(max(reach) FILTER (WHERE hidden < for_terms), 0) AS reach_of_terms,
                sum(share) FILTER (WHERE hidden >= for_terms) AS shares
         FROM shared
     )
-    SELECT array_agg(id), array_agg(unit), array_agg(cut), sum(unit * cut), max(hidden_by_terms)
-    INTO ids, units, cuts, cut_off, left_out
+    SELECT array_agg(id), array_agg(unit), array_agg(cut), sum(unit * cut), max(hidden_by_terms),
+           max(reach_of_terms)
+    INTO ids, units, cuts, cut_off, left_out, left_reach
     FROM shared, split, LATERAL (
         SELECT CASE query.measure WHEN 'bm25' THEN 0 ELSE floor(least(
             (spare - hidden_by_terms * gains.best_onward) / gains.best_within * share / shares / unit,
@@ -139,7 +145,8 @@ $$;
 -- Reads some of the left-out terms after all, for the documents that are still in the running. Passing over a
 -- posting costs a hundredth of a dot product, so this pays when there are many.
 CREATE OR REPLACE FUNCTION narrow(
-    seen snapshot, query query, INOUT stamps bigint[], INOUT sums float8[], INOUT left_out float8
+    seen snapshot, query query, INOUT stamps bigint[], INOUT sums float8[],
+    INOUT left_out float8, OUT left_reach float8
 ) LANGUAGE plpgsql STABLE AS $$
 DECLARE
     corpus_id int := seen.corpus;
@@ -150,8 +157,9 @@ DECLARE
     units float8[];
 BEGIN
     SELECT array_agg(id) FILTER (WHERE is_read), array_agg(unit) FILTER (WHERE is_read),
-           coalesce(max(hidden) FILTER (WHERE NOT is_read), 0)
-    INTO ids, units, left_out
+           coalesce(max(hidden) FILTER (WHERE NOT is_read), 0),
+           coalesce(max(reach) FILTER (WHERE NOT is_read), 0)
+    INTO ids, units, left_out, left_reach
     FROM (
         SELECT *, sum(df) OVER (ORDER BY hidden DESC) < allowance AS is_read
         FROM query_terms(query)
@@ -167,7 +175,7 @@ BEGIN
         FROM (
             SELECT unnest(stamps), unnest(sums)
             UNION ALL
-            SELECT stamp_of(entry), unit * strength_of(entry, is_bm25, mean_length)
+            SELECT stamp_of(entry), unit * strength_of(entry, 0, is_bm25, mean_length)
             FROM unnest(ids, units) AS plan (id, unit), entries_above(corpus_id, id, 0) AS entry
             WHERE (stamp_of(entry) IN (SELECT unnest(stamps))) IS TRUE
         ) AS parts (stamp, part)
@@ -177,9 +185,11 @@ END
 $$;
 
 CREATE OR REPLACE FUNCTION ceiling_of(
-    stamp bigint, total float8, left_out float8, within float8[], onward float8[]
+    stamp bigint, total float8, left_out float8, left_reach float8, within float8[], onward float8[]
 ) RETURNS float8 IMMUTABLE
-RETURN total * within[norm_class_of(stamp)] + left_out * onward[norm_class_of(stamp)];
+RETURN total * within[norm_class_of(stamp)] + least(
+    left_out * onward[norm_class_of(stamp)], left_reach * plainness_of(stamp) * within[norm_class_of(stamp)]
+);
 
 -- Every document, suspects aside, whose ceiling reaches the threshold, best first. The ceilings are negated,
 -- so that they ascend for width_bucket.
@@ -197,29 +207,34 @@ DECLARE
     cuts bigint[];
     cut_off float8;
     left_out float8;
+    left_reach float8;
     least_sum float8;
+    least_plain_sum float8;
     stamps bigint[];
     sums float8[];
 BEGIN
-    SELECT * INTO ids, units, cuts, cut_off, left_out FROM plan_reading(query, gains, threshold);
+    SELECT * INTO ids, units, cuts, cut_off, left_out, left_reach FROM plan_reading(query, gains, threshold);
     least_sum := (threshold - left_out * gains.best_onward) / gains.best_within - cut_off;
+    least_plain_sum := threshold / gains.best_within - cut_off;
 
     SELECT array_agg(stamp), array_agg(above_cuts + cut_off) INTO stamps, sums
     FROM (
-        SELECT stamp_of(entry), sum(unit * (strength_of(entry, is_bm25, mean_length) - cut))
+        SELECT stamp_of(entry), sum(unit * strength_of(entry, cut, is_bm25, mean_length))
         FROM unnest(ids, units, cuts) AS plan (id, unit, cut), entries_above(corpus_id, id, cut) AS entry
         GROUP BY 1
     ) AS summed (stamp, above_cuts)
-    WHERE above_cuts >= least_sum
-      AND ceiling_of(stamp, above_cuts + cut_off, left_out, within, onward) >= threshold;
+    -- The first two tests are only cheaper forms of the third.
+    WHERE above_cuts >= least_sum AND above_cuts + left_reach * plainness_of(stamp) >= least_plain_sum
+      AND ceiling_of(stamp, above_cuts + cut_off, left_out, left_reach, within, onward) >= threshold;
 
     IF left_out > 0 AND cardinality(stamps) > 100 THEN
-        SELECT * INTO stamps, sums, left_out FROM narrow(seen, query, stamps, sums, left_out);
+        SELECT * INTO stamps, sums, left_out, left_reach FROM narrow(seen, query, stamps, sums, left_out);
     END IF;
 
     SELECT array_agg(number), array_agg(-ceiling) INTO numbers, ceilings
     FROM (
-        SELECT number_of(stamp) AS number, ceiling_of(stamp, total, left_out, within, onward) AS ceiling
+        SELECT number_of(stamp) AS number,
+               ceiling_of(stamp, total, left_out, left_reach, within, onward) AS ceiling
         FROM (SELECT unnest(stamps), unnest(sums)) AS summed (stamp, total)
         ORDER BY ceiling DESC
     ) AS bounded

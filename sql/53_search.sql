@@ -27,9 +27,9 @@ DECLARE
     gains gains := gains_for(seen, query);
     -- How many documents must be looked at to find one that is among the keys.
     dilution float8 := greatest(seen.size::float8 / cardinality(among), 1);
-    usual_reading float8 := (300 + 20 * sqrt(cardinality(query.ids)) * top) * sqrt(dilution);
+    usual_reading float8 := (300 + 16 * sqrt(cardinality(query.ids)) * top) * sqrt(dilution);
     first_reading int := least(coalesce(budget, usual_reading), 2e9);
-    picks_per_hit float8 := (2 + coalesce(sqrt(budget) / 12, 0)) * dilution;
+    picks_per_hit float8 := (2 + coalesce(sqrt(budget) / 12, 1)) * dilution;
     first_picks int := least(picks_per_hit * top + cardinality(seen.gone), 2e9);
     numbers int[];
     ceilings float8[];

@@ -37,7 +37,7 @@ BEGIN
 END
 $$;
 
--- The index, if the reader may query it and it can be trusted. A stale one can still be compared with its table.
+-- The index, if the reader may query it and it can be trusted. verify takes a stale one too.
 CREATE OR REPLACE FUNCTION open_index(name text, reader name, is_for_verify boolean DEFAULT false)
 RETURNS target
 LANGUAGE plpgsql STABLE SECURITY DEFINER AS $$
@@ -76,7 +76,8 @@ $$;
 CREATE OR REPLACE FUNCTION as_stored(kind text, value text) RETURNS text IMMUTABLE
 RETURN CASE kind WHEN 'uuid' THEN lower(value COLLATE "C") COLLATE "default" ELSE value END;
 
-CREATE OR REPLACE FUNCTION as_stored(kind text, keys text[]) RETURNS text[] STABLE
+-- The SET clause prevents inlining, where the planner would print the whole list while it estimates.
+CREATE OR REPLACE FUNCTION as_stored(kind text, keys text[]) RETURNS text[] STABLE STRICT SET jit = off
 RETURN CASE kind WHEN 'uuid' THEN as_stored(kind, keys::text)::text[] ELSE keys END;
 
 CREATE OR REPLACE FUNCTION is_valid(kind text, value text) RETURNS boolean IMMUTABLE

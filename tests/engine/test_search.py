@@ -46,6 +46,16 @@ def test_top_and_min_score(db, oracle, scoring):
         assert db.search("docs", query, min_score=threshold, **scoring) == expected[:10]
 
 
+def test_every_row_is_found_where_its_ceiling_is_tightest(db):
+    """A row matches its own text at 1, so nearly all terms are left out, and it holds every one of them."""
+    missed = db.run("""
+        SELECT id FROM docs
+        WHERE id <= 400 AND id::text NOT IN (
+            SELECT key FROM simsearch.search('docs', body, top => NULL, min_score => 0.999999)
+        )""")
+    assert missed == []
+
+
 @pytest.mark.parametrize("share", [0.001, 0.1, 0.9])
 def test_among(db, oracle, share):
     zipf = Zipf(share)
