@@ -142,6 +142,10 @@ BEGIN
 END
 $$;
 
+CREATE OR REPLACE FUNCTION check_not_stale(index_name text, problem text) RETURNS void STABLE
+RETURN require(problem IS NULL, format('index "%s" is stale: %s', index_name, problem),
+               format('SELECT simsearch.rebuild(%L)', index_name), 'SS005');
+
 -- A snapshot from before a rebuild sees the old index, which this transaction's own writes no longer reach.
 CREATE OR REPLACE FUNCTION was_replaced_unseen(index indexes) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$

@@ -9,13 +9,13 @@ RETURNS float8 IMMUTABLE
 RETURN CASE WHEN is_bm25 THEN saturation_of(entry, mean_length) ELSE impact_of(entry, cut) END;
 
 -- The query's terms, from the commonest for its weight on. Leaving out a term and all before it hides at most
--- `hidden`: of a cosine, the norm of their weights (Cauchy–Schwarz); of BM25, 2.2 times their factors.
--- Of a cosine it also hides at most the document's plainness times `reach` (Cauchy–Schwarz again).
+-- `hidden`: of a cosine, the norm of their weights (Cauchy–Schwarz); of BM25, their factors at full
+-- saturation. Of a cosine it also hides at most the document's plainness times `reach`, likewise.
 CREATE OR REPLACE FUNCTION query_terms(query query)
 RETURNS TABLE (id int, df int, weight float8, unit float8, hidden float8, reach float8) IMMUTABLE
 BEGIN ATOMIC
     SELECT id, df, weight, CASE WHEN is_bm25 THEN factor ELSE weight * idf / 4096 END,
-           CASE WHEN is_bm25 THEN 2.2 * sum(weight) OVER so_far
+           CASE WHEN is_bm25 THEN bm25_saturation(0, 0, 1) * sum(weight) OVER so_far
                 ELSE sqrt(sum(weight * weight) OVER so_far) END,
            CASE WHEN is_bm25 THEN 1e60
                 ELSE sqrt(sum(weight * weight * idf * idf * rarity(id)) OVER so_far) END

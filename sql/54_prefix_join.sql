@@ -136,7 +136,9 @@ BEGIN
                  measure, 0.5, squares[one.number], array_agg(term), NULL, NULL, array_agg(factor)
              )::query
              FROM (
-                 SELECT term, tf_of(tf, n, length) * idfs[term] * idfs[term] AS factor
+                 SELECT term, query_factor(
+                     measure, seen.size, n, dfs[term], idfs[term], tf_of(tf, n, length) * idfs[term]
+                 ) AS factor
                  FROM unpack(terms, counts)
                  ORDER BY term
              ) AS weighed

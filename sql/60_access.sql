@@ -51,8 +51,7 @@ BEGIN
             USING ERRCODE = 'insufficient_privilege',
                   HINT = format('It takes SELECT on the indexed columns, and the key, of %s.', index.source);
     ELSIF problem IS NOT NULL AND NOT (is_for_verify AND has_sound_key(index.source, numbers)) THEN
-        RAISE EXCEPTION 'index "%" is stale: %', name, problem
-            USING ERRCODE = 'SS005', HINT = format('SELECT simsearch.rebuild(%L)', name);
+        PERFORM check_not_stale(name, problem);
     ELSIF NOT index.is_ready THEN
         RAISE EXCEPTION 'index "%" is not populated yet', name
             USING ERRCODE = 'SS006', HINT = format('CALL simsearch.populate(%L)', name);

@@ -72,7 +72,6 @@ LANGUAGE plpgsql SECURITY DEFINER AS $$
 DECLARE
     index indexes := index_named(index_name);
     numbers int[];
-    problem text;
     columns text;
     last_values text;
 BEGIN
@@ -84,9 +83,7 @@ BEGIN
     END IF;
 
     numbers := column_numbers(index.source, trigger_prefix(index_name), index.id);
-    problem := problem_with(index, numbers);
-    PERFORM require(problem IS NULL, format('index "%s" is stale: %s', index_name, problem),
-                    format('SELECT simsearch.rebuild(%L)', index_name), 'SS005');
+    PERFORM check_not_stale(index_name, problem_with(index, numbers));
     PERFORM check_read_committed('populate'), check_sees_all_rows(builder, index.source, 'populate');
 
     SELECT string_agg(format('source.%I', (current_names(index))[place]), ', '),
