@@ -14,7 +14,9 @@ from tests.readers.files import pdf, run, saved, word_file, xlsx
 
 @pytest.mark.parametrize("name", ["a.txt", "a.MD", "a.txt.gz"])
 @pytest.mark.parametrize(
-    "content", ["Кот\nи пёс", "\ufeffКот\r\nи пёс", "Кот\rи\0пёс", gzip.compress("Кот\nи пёс".encode())]
+    "content",
+    ["Кот\nи пёс", "\ufeffКот\r\nи пёс", "Кот\rи\0пёс", gzip.compress("Кот\nи пёс".encode())],
+    ids=["clean", "bom and crlf", "cr and nul", "gzip"],
 )
 def test_plain_text(read, name, content):
     assert read.documents(name, content) == [(name, None, "Кот\nи пёс", {})]
