@@ -52,6 +52,16 @@ def test_the_parts_together_give_every_pair_once(db, oracle, among):
     assert_same_pairs([pair for part in parts for pair in part], oracle.pairs(0.49, among=among), 0.5)
 
 
+def test_a_corpus_that_is_joined_in_several_slices(db):
+    """A row shares all its words with its mirror image, and none with another."""
+    rows = 4000
+    texts = [" ".join(f"w{min(row, rows - 1 - row)}x{word}" for word in range(160)) for row in range(rows)]
+    db.index(texts, language="simple")
+    assert sorted((int(a), int(b), score) for a, b, score in db.pairs("docs", 0.1)) == [
+        (key, rows + 1 - key, 1) for key in range(1, rows // 2 + 1)
+    ]
+
+
 @pytest.mark.parametrize("seed", seeds(5))
 def test_after_writes_folded_and_pending(db, seed):
     tf, idf = list(TF)[seed % len(TF)], list(IDF)[seed % len(IDF)]

@@ -125,11 +125,19 @@ def test_what_is_joined_to_each_document_is_hashed_once(db):
         db.run("SET LOCAL auto_explain.log_format = json; SET LOCAL auto_explain.log_level = notice")
         db.run("INSERT INTO docs SELECT -id, 0, body FROM docs WHERE id <= 500")
         db.run("SET CONSTRAINTS ALL IMMEDIATE")
-        db.pairs("docs", 0.95, tenant="0")
+        pairs = db.pairs("docs", 0.95, tenant="0")
     db.connection.remove_notice_handler(collect)
 
-    for statement in ("WITH dictionary", "WITH used", "WITH sliced"):
+    def hash_joins(statement):
         [plan] = [plan["Plan"] for plan in plans if plan["Query Text"].startswith(statement)]
-        [join] = [node for node in _nodes(plan) if node["Node Type"] == "Hash Join"]
-        assert join["Actual Loops"] >= 500
-        assert join["Plans"][-1]["Actual Loops"] == 1
+        return [node for node in _nodes(plan) if node["Node Type"] == "Hash Join"]
+
+    for statement, expected in (("WITH dictionary", 1), ("WITH used", 1), ("WITH sliced", 2)):
+        joins = hash_joins(statement)
+        assert len(joins) == expected
+        for join in joins:
+            assert join["Actual Loops"] >= 500
+            assert join["Plans"][-1]["Actual Loops"] == 1
+    # Each copy is scored against its original, and the filters let little else through.
+    [scoring] = hash_joins("SELECT one.key, other.key")
+    assert 500 <= scoring["Actual Loops"] < 2 * len(pairs)
