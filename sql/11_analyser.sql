@@ -146,18 +146,14 @@ BEGIN
         FROM (
             SELECT term, sum(weight) AS n
             FROM (
-                SELECT weight, chunk_key(chunk)
+                SELECT weight, unnest(chunks_of(body))
                 FROM (
-                    SELECT weight, unnest(chunks_of(body))
-                    FROM (
-                        SELECT weights[place], texts[(number - 1) * width + place]
-                        FROM generate_series(1, width) AS place
-                        OFFSET 0
-                    ) AS given (weight, body)
-                ) AS split (weight, chunk)
-                OFFSET 0
-            ) AS chunks (weight, key)
-            JOIN dictionary USING (key)
+                    SELECT weights[place], texts[(number - 1) * width + place]
+                    FROM generate_series(1, width) AS place
+                    OFFSET 0
+                ) AS given (weight, body)
+            ) AS split (weight, chunk)
+            JOIN dictionary ON key = chunk_key(chunk)
             WHERE term IS NOT NULL
             GROUP BY term
         ) AS counted
