@@ -41,7 +41,7 @@ Query = str | Sequence[str | None]
 JOBS = 2
 _TEXTS_PER_MATCH = 100
 # Parts show progress and give early results, but each one reads the whole corpus again.
-_ROWS_PER_PART = 40_000
+_ROWS_PER_PART = 120_000
 _MAX_PARTS = 10
 
 _WITH_TITLES = sql.SQL("""
