@@ -9,8 +9,8 @@ from simsearch.readers import limits
 from simsearch.readers.delimited import delimited_rows
 from simsearch.readers.excel import excel_records, excel_rows
 from simsearch.readers.json_records import json_lines, json_values
-from simsearch.readers.model import FORMATS, Problem, ReadOptions, Record, UnreadableError
-from simsearch.readers.pdf import pdf_text
+from simsearch.readers.model import FORMATS, Contents, Problem, ReadOptions, Record, UnreadableError
+from simsearch.readers.pdf import pdf_contents
 from simsearch.readers.streams import read_bytes, read_pieces, read_whole
 from simsearch.readers.tables import Row, table_records
 from simsearch.readers.webpage import webpage_text
@@ -25,16 +25,16 @@ def format_of(path: Path) -> str | None:
     return extension if extension in FORMATS else _ALIASES.get(extension)
 
 
-def title_and_text(stream: io.BufferedReader, kind: str | None, encoding: str) -> tuple[str | None, str]:
+def contents(stream: io.BufferedReader, kind: str | None, encoding: str) -> Contents:
     match kind:
         case "pdf":
-            return None, pdf_text(read_bytes(stream, limits.BINARY))
+            return pdf_contents(read_bytes(stream, limits.BINARY))
         case "docx":
-            return None, word_text(read_bytes(stream, limits.BINARY))
+            return Contents(None, word_text(read_bytes(stream, limits.BINARY)))
         case "html":
-            return webpage_text(read_whole(stream, encoding, limits.MARKUP))
+            return Contents(*webpage_text(read_whole(stream, encoding, limits.MARKUP)))
         case _:
-            return None, read_whole(stream, encoding, limits.DOCUMENT)
+            return Contents(None, read_whole(stream, encoding, limits.DOCUMENT))
 
 
 def records(

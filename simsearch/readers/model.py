@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from simsearch.errors import InputError, InvalidArgumentError
 
@@ -64,6 +64,14 @@ class ReadOptions:
             raise InvalidArgumentError(
                 f"unknown encoding {self.encoding!r}", "Common ones are utf-8, utf-16, cp1252 and cp1251."
             ) from None
+
+
+class Contents(NamedTuple):
+    """What a file that is one document holds. `omission` names a part of it that could not be read."""
+
+    title: str | None
+    text: str
+    omission: str | None = None
 
 
 # Where a record was read, and its value.

@@ -3,10 +3,14 @@
 import io
 import logging
 import re
+from typing import TYPE_CHECKING
 
 from simsearch.readers import limits
 from simsearch.readers.libraries import reading
-from simsearch.readers.model import UnreadableError
+from simsearch.readers.model import Contents, UnreadableError
+
+if TYPE_CHECKING:
+    from pypdf import PageObject
 
 _BROKEN_WORD = re.compile(r"\b([^\W\d_]++) ?[-\u00ad\u2010] *\n\s*+([^\W\d_]+)")
 _COMPOUND = re.compile(r"\b(?=([^\W\d_]++)[-\u2010]([^\W\d_]+))")
@@ -15,7 +19,7 @@ _COMPOUND = re.compile(r"\b(?=([^\W\d_]++)[-\u2010]([^\W\d_]+))")
 logging.getLogger("pypdf").addHandler(logging.NullHandler())
 
 
-def pdf_text(data: bytes) -> str:
+def pdf_contents(data: bytes) -> Contents:
     with reading("PDF"):
         import pypdf
 
@@ -23,15 +27,22 @@ def pdf_text(data: bytes) -> str:
         if reader.is_encrypted and not reader.decrypt(""):
             raise UnreadableError("the PDF needs a password; save a copy without one")
         pages = []
-        size = 0
+        size = pictures = 0
         for page in reader.pages:
             pages.append(page.extract_text().strip())
             size += len(pages[-1])
+            pictures += not pages[-1] and _shows_a_picture(page)
             if size > limits.DOCUMENT:
                 raise limits.exceeded("the text", limits.DOCUMENT, "characters")
     if not size:
         raise UnreadableError("the PDF has no text; if it is a scan, run OCR on it first")
-    return _rejoin_words("\n\n".join(filter(None, pages)))
+    omission = f"a picture with no text fills {pictures} of its {len(pages)} pages; a scan needs OCR first"
+    return Contents(None, _rejoin_words("\n\n".join(filter(None, pages))), omission if pictures else None)
+
+
+def _shows_a_picture(page: "PageObject") -> bool:
+    drawn = page.get_contents()
+    return drawn is not None and any(operator in (b"Do", b"INLINE IMAGE") for _, operator in drawn.operations)
 
 
 def _rejoin_words(text: str) -> str:

@@ -41,7 +41,8 @@ def read_text(path: StrPath, options: ReadOptions) -> str:
         if kind == "xlsx":
             raise UnreadableError("a workbook holds records, not one text")
         with open_bytes(file) as stream:
-            return as_text([part for part in formats.title_and_text(stream, kind, options.encoding) if part])
+            title, text, _ = formats.contents(stream, kind, options.encoding)
+            return as_text([part for part in (title, text) if part])
     except UnreadableError as error:
         raise InputError(str(error.problem(_origin(file)))) from error
 
@@ -120,8 +121,10 @@ def _read_file(path: Path | None, key: str | None, options: ReadOptions) -> Iter
     try:
         with open_bytes(path) as stream:
             if kind in formats.ONE_DOCUMENT:
-                title, text = formats.title_and_text(stream, kind, options.encoding)
+                title, text, omission = formats.contents(stream, kind, options.encoding)
                 yield make_document(key or content_key(text), text, title, {}, origin)
+                if omission:
+                    yield Problem(origin, omission, skipped=True, keys=())
             else:
                 records = formats.records(stream, kind, origin, options)
                 yield from to_documents(records, origin, options)

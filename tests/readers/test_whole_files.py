@@ -1,11 +1,14 @@
 """Formats in which one file is one document."""
 
 import gzip
+import io
 import sys
 
+import pypdf
 import pytest
 from docx.opc.packuri import PackURI
 from docx.opc.part import Part
+from PIL import Image
 
 from simsearch.errors import InputError, MissingExtraError
 from simsearch.readers import ReadOptions, read_text
@@ -73,6 +76,15 @@ def test_pdf_rejoins_words_broken_at_a_line_end(read, pages, text):
 
 def test_pdf_without_text(read):
     assert "the PDF has no text" in read.problem("a.pdf", pdf([], []))
+
+
+def test_scanned_pages_behind_a_typed_cover_are_reported(read):
+    writer = pypdf.PdfWriter(io.BytesIO(pdf(["gold"], [])))
+    writer.append(io.BytesIO(saved(lambda stream: Image.new("L", (8, 8)).save(stream, "PDF"))))
+    document, problem = read.results("a.pdf", saved(writer.write))
+    assert document.text == "gold"
+    assert problem.skipped and "1 of its 3 pages" in problem.message
+    assert list(problem.keys) == []
 
 
 def test_encrypted_pdf(read):
