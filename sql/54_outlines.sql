@@ -27,8 +27,10 @@ BEGIN
         idfs[item.id] := idf_of(seen.idf, seen.size, greatest(item.df, 1));
     END LOOP;
     FOR item IN
-        SELECT number,
-               (SELECT sum((tf_of(tf, n, length) * idfs[term]) ^ 2) FROM unpack(terms, counts)) AS square
+        SELECT number, tf_scale(tf, length) ^ 2 * (
+            SELECT sum(weight * weight)
+            FROM (SELECT unscaled_tf(tf, n) * idfs[term] FROM unpack(terms, counts) OFFSET 0) AS own (weight)
+        ) AS square
         FROM kept_documents(seen)
     LOOP
         squares[item.number] := item.square;
@@ -52,6 +54,14 @@ BEGIN
 END
 $$;
 
+-- 512 bits, with those at the given places set to the given value.
+CREATE OR REPLACE AGGREGATE bitmap(place int, value int) (
+    SFUNC = set_bit,
+    STYPE = bit,
+    INITCOND = 'x0000000000000000000000000000000000000000000000000000000000000000'
+               '0000000000000000000000000000000000000000000000000000000000000000'
+);
+
 -- The arrays hold the prefix: the terms whose rest reaches the limit. Terms that no other document holds are
 -- left out throughout, and total is the mass of the others, with a margin for rounding.
 CREATE OR REPLACE FUNCTION outlines(
@@ -61,7 +71,6 @@ CREATE OR REPLACE FUNCTION outlines(
 ) LANGUAGE plpgsql STABLE ROWS 2000 AS $$
 DECLARE
     tf tf := seen.tf;
-    blank varbit := 0::bit(512);
 BEGIN
     RETURN QUERY
     SELECT number, whole.ids[:cardinality(prefix)], whole.masses[:cardinality(prefix)], prefix,
@@ -72,16 +81,16 @@ BEGIN
         OFFSET 0
     ) AS sized (unit, scale), LATERAL (
         SELECT array_agg(term) AS ids, array_agg(mass) AS masses, sum(mass) + 1e-9 AS total, ARRAY[
-            ~bit_or(flag),
-            coalesce(bit_or(flag) FILTER (WHERE units & 1 > 0), blank),
-            coalesce(bit_or(flag) FILTER (WHERE units & 2 > 0), blank),
-            coalesce(bit_or(flag) FILTER (WHERE units & 4 > 0), blank),
-            coalesce(bit_or(flag) FILTER (WHERE units & 8 > 0), blank),
-            coalesce(bit_or(flag) FILTER (WHERE units & 16 > 0), blank),
-            coalesce(bit_or(flag) FILTER (WHERE units & 32 > 0), blank)
+            ~bitmap(place, 1),
+            bitmap(place, 1) FILTER (WHERE units & 1 > 0),
+            bitmap(place, 1) FILTER (WHERE units & 2 > 0),
+            bitmap(place, 1) FILTER (WHERE units & 4 > 0),
+            bitmap(place, 1) FILTER (WHERE units & 8 > 0),
+            bitmap(place, 1) FILTER (WHERE units & 16 > 0),
+            bitmap(place, 1) FILTER (WHERE units & 32 > 0)
         ]::varbit[] AS sketch
         FROM (
-            SELECT term, weight * weight * scale, set_bit(blank, term & 511, 1),
+            SELECT term, weight * weight * scale, term & 511,
                    least(floor(weight * weight * scale / sized.unit)::int, 63)
             FROM (
                 SELECT term, unscaled_tf(tf, n) * idfs[term] AS weight
@@ -90,7 +99,7 @@ BEGIN
                 ORDER BY (dfs[term]::bigint << 32) - term
             ) AS weighed
             OFFSET 0
-        ) AS flagged (term, mass, flag, units)
+        ) AS placed (term, mass, place, units)
         HAVING sum(mass) + 1e-9 >= least_rest
     ) AS whole, rests_down_to(least_rest, whole.total, whole.masses) AS prefix;
 END
