@@ -94,7 +94,6 @@ DECLARE
     measure measure := bounding_measure(query.measure);
     ids int[] := query.ids;
     factors float8[] := query.factors;
-    is_short boolean := cardinality(ids) <= 10;
 BEGIN
     SELECT array_agg(number), array_agg(product), array_agg(-ceiling)
     INTO numbers, products, ceilings
@@ -104,17 +103,11 @@ BEGIN
         END AS ceiling
         FROM (SELECT unnest(candidates) EXCEPT SELECT unnest(excluded)) AS remaining (wanted),
              document_by_number(corpus_id, wanted), LATERAL (
-            SELECT sum(factor * term_value(measure, tf, n, length, mean_length)) AS product
-            FROM (
-                -- A few terms are looked for in the document. With many, its terms are looked for among them.
-                SELECT factor, coalesce(counts[array_position(terms, term)], 1)
-                FROM (SELECT unnest(ids), unnest(factors)) AS sought (term, factor)
-                WHERE is_short AND term = ANY (terms)
-                UNION ALL
-                SELECT factors[width_bucket(term, query.ids)], n
-                FROM unpack(terms, counts)
-                WHERE NOT is_short AND (term IN (SELECT unnest(ids))) IS TRUE
-            ) AS shared (factor, n)
+            SELECT sum(
+                factors[width_bucket(term, query.ids)] * term_value(measure, tf, n, length, mean_length)
+            ) AS product
+            FROM unpack(terms, counts)
+            WHERE (term IN (SELECT unnest(ids))) IS TRUE
         ) AS summed
         WHERE product IS NOT NULL
         ORDER BY ceiling DESC
