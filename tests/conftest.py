@@ -6,6 +6,7 @@ SIMSEARCH_DATA      the folder of public corpora; tests that read it are skipped
 """
 
 import os
+import signal
 from pathlib import Path
 
 import psycopg
@@ -15,6 +16,11 @@ from psycopg import sql
 from simsearch import embedded
 from simsearch.embedded.server import Server
 from tests.support import databases
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

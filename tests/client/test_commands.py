@@ -294,8 +294,12 @@ def test_ctrl_c_stops_a_write_that_is_waiting(paper, database_url, connection):
         with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
             process.stdin.write(jsonl(numbered(10_001)))
             process.stdin.close()
-            wait_until(lambda: connection.execute(waiting).fetchone() == (2,))
-            process.send_signal(signal.SIGINT)
+            try:
+                wait_until(lambda: connection.execute(waiting).fetchone() == (2,))
+                process.send_signal(signal.SIGINT)
+                process.wait(60)
+            finally:
+                process.kill()
             message = process.stderr.read()
     assert process.returncode == 130
     assert "again" in message
