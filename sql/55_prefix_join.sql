@@ -92,6 +92,7 @@ BEGIN
 END
 $$;
 
+-- Most documents have one or two partners, so a call of multiply for each would cost more than the products.
 CREATE OR REPLACE FUNCTION joined_pairs(seen snapshot, measure measure, min_score float8, part int, parts int)
 RETURNS TABLE (key_a text, key_b text, score float8)
 LANGUAGE plpgsql STABLE AS $$
